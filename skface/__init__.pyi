@@ -1,0 +1,31 @@
+from . import datasets as datasets
+from . import metrics as metrics
+from .datasets import Protocol as Protocol
+from .experiments import evaluate as evaluate
+from .experiments import fuse as fuse
+from .features import DCTMod2 as DCTMod2
+from .features import DenseDCT as DenseDCT
+from .features import Eigenfaces as Eigenfaces
+from .features import EigenfacesDisplay as EigenfacesDisplay
+from .features import GMMSupervectors as GMMSupervectors
+from .features import GradientHistograms as GradientHistograms
+from .features import ReconstructionDisplay as ReconstructionDisplay
+from .gallery import Gallery as Gallery
+from .identification import CentroidClassifier as CentroidClassifier
+from .identification import RBFClassifier as RBFClassifier
+from .metrics import ScoreCalibrator as ScoreCalibrator
+from .persistence import load as load
+from .persistence import save as save
+from .preprocessing import EyeLocator as EyeLocator
+from .preprocessing import Face as Face
+from .preprocessing import FaceNormalizer as FaceNormalizer
+from .preprocessing import TanTriggs as TanTriggs
+from .preprocessing import WindowExtension as WindowExtension
+from .recipes import make_recipe as make_recipe
+from .verification import CohortNormalizer as CohortNormalizer
+from .verification import CosineVerifier as CosineVerifier
+from .verification import FaceVerifier as FaceVerifier
+from .verification import GMMUBMVerifier as GMMUBMVerifier
+from .verification import MLPVerifier as MLPVerifier
+
+__version__: str

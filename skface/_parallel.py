@@ -1,0 +1,124 @@
+"""Spread work over the cores, or over the joblib backend that the caller chose."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import cache, partial
+from itertools import chain
+from typing import Any, TypeVar
+
+import joblib
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: Wraps the results of a long job, given their number and the job's name.
+#: The command line sets it to draw progress bars.
+progress: ContextVar[Callable[[Iterable[Any], int, str], Iterable[Any]] | None] = (
+    ContextVar("progress", default=None)
+)
+
+_inside_task = ContextVar("inside_task", default=False)
+_blas_owner = threading.Lock()
+
+
+def slices(n: int, size: int) -> list[slice]:
+    """Cut ``range(n)`` into the fewest near-equal runs of at most ``size``."""
+    count = -(-n // max(size, 1))
+    return [slice(n * i // count, n * (i + 1) // count) for i in range(count)]
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None = None,
+    name: str | None = None,
+) -> Iterator[Result]:
+    """Yield ``function(item)`` for each item, in order.
+
+    By default the work runs on as many threads as BLAS may use, with BLAS itself
+    held to one. joblib lowers that allowance in its workers, so a call inside a
+    parallel search takes only its share of the cores. A call inside another call's
+    task runs in that task.
+    """
+    if _inside_task.get():
+        return map(function, items)
+    backend, _ = get_active_backend(prefer="threads")
+    n_jobs = get_active_backend()[1] if n_jobs is None else n_jobs
+    task = partial(_run_task, function)
+    if getattr(backend, "uses_threads", False) or len(items) < 2:
+        results = _on_threads(task, items, n_jobs)
+    else:
+        results = _on_workers(task, items, n_jobs or -1)
+    return tracked(results, len(items), name)
+
+
+def tracked(items: Iterable[Item], total: int, name: str | None) -> Iterator[Item]:
+    """Pass on the items of a named job, showing progress if that is switched on."""
+    track = progress.get()
+    return iter(track(items, total, name) if track and name else items)
+
+
+def using_jobs(n_jobs: int | None) -> AbstractContextManager[Any]:
+    """Within this context, ``n_jobs=None`` means this number."""
+    return nullcontext() if n_jobs is None else joblib.parallel_config(n_jobs=n_jobs)
+
+
+def _run_task(function: Callable[[Item], Result], item: Item) -> Result:
+    token = _inside_task.set(True)
+    try:
+        return function(item)
+    finally:
+        _inside_task.reset(token)
+
+
+def _on_workers(
+    task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int
+) -> Iterator[Result]:
+    # The task holds the model, so send it a few times per worker, not once per item.
+    size = -(-len(items) // (3 * max(joblib.effective_n_jobs(n_jobs), 1)))
+    calls = (joblib.delayed(_run_all)(task, items[p]) for p in slices(len(items), size))
+    return chain.from_iterable(joblib.Parallel(n_jobs, batch_size=1)(calls))
+
+
+def _run_all(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return list(_on_threads(task, items, 1))
+
+
+def _on_threads(
+    task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+) -> Iterator[Result]:
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0; use None for all cores.")
+    with one_core() as n_cores:
+        if n_jobs is not None:
+            n_cores = min(n_cores, n_jobs if n_jobs > 0 else n_cores + 1 + n_jobs)
+        if min(n_cores, len(items)) < 2:
+            yield from map(task, items)
+        else:
+            # joblib's thread backend polls every 10 ms, a tenth of an EM iteration.
+            with ThreadPoolExecutor(n_cores) as pool:
+                yield from pool.map(task, items)
+
+
+@contextmanager
+def one_core() -> Iterator[int]:
+    """Hold BLAS to one thread and yield how many it had; 1 if another call has them."""
+    if not _blas_owner.acquire(blocking=False):
+        yield 1
+        return
+    try:
+        pools = _thread_pools()
+        allowed = [pool["num_threads"] for pool in pools.info()]
+        with pools.limit(limits=1, user_api="blas"):
+            yield min([_n_cores(), *allowed])
+    finally:
+        _blas_owner.release()
+
+
+_thread_pools = cache(ThreadpoolController)
+_n_cores = cache(joblib.cpu_count)

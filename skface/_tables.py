@@ -1,0 +1,109 @@
+"""Read CSV files as spreadsheets save them, and write ones they open safely."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+#: Larger tables are refused before they are read.
+MAX_BYTES = 4 * 2**30
+
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_LINES = 50
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    """Yield the lines of a UTF-8 file."""
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES >> 30} GiB.")
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield from file
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'.") from None
+
+
+def find_header(path: Path, required: Sequence[str]) -> tuple[int, str] | None:
+    """Return the number of the line with these columns, and its separator."""
+    for number, line in enumerate(islice(text_lines(path), _MOST_TITLE_LINES), 1):
+        for separator in _SEPARATORS:
+            cells = next(
+                csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True),
+                [],
+            )
+            if set(required) <= set(map(_column_name, cells)):
+                return number, separator
+    return None
+
+
+def read_table(
+    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row's line number and its cells in the order asked for.
+
+    Title lines, empty rows and other columns are passed over. A missing optional
+    cell is empty.
+    """
+    header = find_header(path, required)
+    if header is None:
+        raise ValueError(
+            f"{path} has no header row with the columns {', '.join(required)}."
+        )
+    skipped = header[0] - 1
+    lines = islice(text_lines(path), skipped, None)
+    reader = csv.reader(lines, delimiter=header[1], skipinitialspace=True)
+    names = list(map(_column_name, next(reader)))
+    for name in (*required, *optional):
+        if names.count(name) > 1:
+            raise ValueError(
+                f"{path}, line {header[0]}: the column {name} appears twice."
+            )
+    columns = [
+        names.index(n) if n in names else len(names) for n in (*required, *optional)
+    ]
+    try:
+        for row in reader:
+            if not "".join(row).strip():
+                continue
+            line = skipped + reader.line_num
+            if "".join(row[len(names) :]).strip():
+                raise ValueError(
+                    f"{path}, line {line}: {len(row)} cells under {len(names)} "
+                    "columns. "
+                    f"Quote any cell that contains {header[1]!r}."
+                )
+            row += [""] * (len(names) + 1 - len(row))
+            cells = [row[column].strip() for column in columns]
+            if not all(cells[: len(required)]):
+                raise ValueError(
+                    f"{path}, line {line}: {required[cells.index('')]} is empty."
+                )
+            yield line, cells
+    except csv.Error as error:
+        raise ValueError(
+            f"{path}, line {skipped + reader.line_num}: {error}."
+        ) from None
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", cell.strip().lower())
+
+
+def parse_number(cell: str) -> float:
+    """Read a number with a decimal point or a decimal comma."""
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        raise ValueError(f"{cell!r} is not a number.") from None
+
+
+def protect(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unprotect(cell: str) -> str:
+    """Undo :func:`protect`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
