@@ -1,0 +1,16 @@
+"""From photos to aligned windows: faces, eyes, the warp and lighting."""
+
+from ._extension import WindowExtension
+from ._eyes import EyeLocator
+from ._face import Face, as_faces
+from ._lighting import TanTriggs
+from ._normalizer import FaceNormalizer
+
+__all__ = [
+    "EyeLocator",
+    "Face",
+    "FaceNormalizer",
+    "TanTriggs",
+    "WindowExtension",
+    "as_faces",
+]

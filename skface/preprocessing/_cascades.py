@@ -1,0 +1,176 @@
+"""Find a face and its eyes with the Haar cascades that come with OpenCV.
+
+Points are complex numbers, ``x + iy``, so that a similarity is one product. The
+constants were measured on the training images of the MUCT protocol.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from ._image import to_grey, white_level
+from ._warp import warp
+
+# Searches, tried until one finds a face: the image's shorter side in pixels, the
+# smallest face as a share of that, and a tilt in degrees.
+_SEARCHES = [(200, 0.2, 0), (200, 0.2, 25), (200, 0.2, -25), (600, 0.04, 0)]
+_FACE_SCALE_STEP = 1.15
+_FEWEST_VOTES, _SURE_VOTES = 3, 12
+
+# The eyes in a face box: their middle's offset from its centre, and their
+# distance, in box widths.
+_BOX_OFFSET, _BOX_EYE_DISTANCE = -0.103j, 0.372
+
+# Each eye is sought in a square patch around its expected place, at a fixed scale.
+_EYE_DISTANCE, _PATCH = 48, 60
+_CENTRE = (_PATCH - 1) / 2 * (1 + 1j)
+_EYE_IN_BOX = 0.5 + 0.69j
+# Both eyes are found too far out, by this share of their distance.
+_INWARD = 0.016
+
+
+class Cascades:
+    """The three cascades. One instance must not be used by two threads at once."""
+
+    def __init__(self) -> None:
+        try:
+            import cv2
+            import cv2.data
+
+            self.cv2: Any = cv2
+            self.face, self.right_eye, self.left_eye = (
+                self.cv2.CascadeClassifier(
+                    str(Path(cv2.data.haarcascades, f"haarcascade_{name}.xml"))
+                )
+                for name in ("frontalface_alt2", "righteye_2splits", "lefteye_2splits")
+            )
+        except (ImportError, AttributeError) as error:
+            raise ImportError(
+                "Locating eyes needs skface's extra 'detect': run pip install "
+                "opencv-contrib-python-headless. For images that are already cropped "
+                "to the face, use --eyes cropped."
+            ) from error
+
+    def locate(self, pixels: np.ndarray) -> tuple[complex, complex] | None:
+        """Return the right and left eye of the largest face, or None."""
+        white = white_level(pixels)
+        for middle, axis, votes in self._faces(pixels, white):
+            eyes = middle - axis / 2, middle + axis / 2
+            rough, n_seen = self._refine(pixels, white, eyes)
+            if n_seen == 2 or votes >= _SURE_VOTES:
+                right, left = self._refine(pixels, white, rough)[0]
+                inward = _INWARD * (left - right)
+                right, left = right + inward, left - inward
+                if right.real + 1 < left.real and _inside(pixels, right, left):
+                    return right, left
+        return None
+
+    def _faces(
+        self, pixels: np.ndarray, white: float
+    ) -> Iterator[tuple[complex, complex, int]]:
+        """Yield each face's eye middle, eye axis and votes, largest first."""
+        shape = np.array(pixels.shape[:2])
+        for side, smallest, tilt in _SEARCHES:
+            # The second term bounds the work on long, thin images.
+            zoom = min(side / shape.min(), 4 * side / shape.max())
+            step = max(1, int(0.5 / zoom))
+            size = np.maximum(np.rint(shape[::-1] * zoom).astype(int), 1)
+            small = self.cv2.resize(
+                to_grey(pixels[::step, ::step], white),
+                size,
+                interpolation=self.cv2.INTER_AREA,
+            )
+            # A margin lets the cascade see faces that fill the frame.
+            frame = size + side // 4
+            turn = np.exp(1j * np.radians(tilt))
+            origin = complex(*(size - 1) / 2) - turn * complex(*(frame - 1) / 2)
+            view = self.cv2.warpAffine(
+                _as_bytes(small),
+                np.array(
+                    [
+                        [turn.real, -turn.imag, origin.real],
+                        [turn.imag, turn.real, origin.imag],
+                    ]
+                ),
+                frame,
+                flags=self.cv2.INTER_LINEAR | self.cv2.WARP_INVERSE_MAP,
+                borderMode=self.cv2.BORDER_REPLICATE,
+            )
+            boxes, votes = self.face.detectMultiScale2(
+                view,
+                _FACE_SCALE_STEP,
+                _FEWEST_VOTES - 1,
+                minSize=[round(side * smallest)] * 2,
+            )
+            found = [
+                (w, x, y, int(n)) for (x, y, w, _), n in zip(boxes, votes, strict=True)
+            ]
+            for width, x, y, n_votes in sorted(found, reverse=True):
+                middle = complex(x, y) + width * (0.5 + 0.5j + _BOX_OFFSET)
+                axis = turn * width * _BOX_EYE_DISTANCE
+                yield (origin + turn * middle) / zoom, axis / zoom, n_votes
+
+    def _refine(
+        self, pixels: np.ndarray, white: float, eyes: tuple[complex, complex]
+    ) -> tuple[tuple[complex, complex], int]:
+        """Move each eye to where the cascades see it; also count the eyes seen."""
+        unit = (eyes[1] - eyes[0]) / _EYE_DISTANCE
+        matrix = np.array([[unit.real, unit.imag], [-unit.imag, unit.real]])
+        pairs = (self.right_eye, self.left_eye), (self.left_eye, self.right_eye)
+        moved, n_seen = [], 0
+        for eye, (own, other) in zip(eyes, pairs, strict=True):
+            corner = eye - unit * (_CENTRE + 5j)
+            origin = np.array([corner.imag, corner.real])
+            patch = _as_bytes(
+                warp(pixels, white, matrix, origin, (_PATCH, _PATCH), origin // 1)
+            )
+            # In a mirror, a right eye is a left eye: a second opinion.
+            mirrored = _PATCH - 1 - _hits(other, patch[:, ::-1]).conj()
+            hits = np.append(_hits(own, patch), mirrored)
+            if len(hits) >= _FEWEST_VOTES:
+                eye, n_seen = (
+                    corner + unit * _pupil(patch, _consensus(hits)),
+                    n_seen + 1,
+                )
+            moved.append(eye)
+        return (moved[0], moved[1]), n_seen
+
+
+def _as_bytes(grey: np.ndarray) -> np.ndarray:
+    """Stretch to the full range: the cascades skip windows of low contrast."""
+    grey = grey - grey.min()
+    return np.rint(grey * (255 / max(grey.max(), 0.02))).astype(np.uint8)
+
+
+def _inside(pixels: np.ndarray, *points: complex) -> bool:
+    return all(
+        0 <= p.imag < pixels.shape[0] and 0 <= p.real < pixels.shape[1] for p in points
+    )
+
+
+def _hits(cascade: Any, patch: np.ndarray) -> np.ndarray:
+    """Return the eye centre of every window that the cascade accepts, ungrouped."""
+    boxes = cascade.detectMultiScale(
+        np.ascontiguousarray(patch), 1.1, 0, maxSize=(42, 42)
+    )
+    x, y, width, _ = np.reshape(boxes, (-1, 4)).T
+    return np.sort(x - 0.5 + 1j * (y - 0.5) + width * _EYE_IN_BOX)
+
+
+def _consensus(hits: np.ndarray) -> complex:
+    """Average the densest cluster of hits."""
+    nearness = np.exp(-(np.abs(hits[:, None] - hits) ** 2) / (2 * 3.0**2))
+    return np.average(hits, weights=nearness[nearness.sum(axis=1).argmax()])
+
+
+def _pupil(patch: np.ndarray, eye: complex) -> complex:
+    """Draw an estimate towards the dark spot next to it."""
+    levels = patch.astype(np.float32)
+    darkness = ndimage.gaussian_filter(levels, 4) - ndimage.gaussian_filter(levels, 2)
+    offsets = np.arange(_PATCH) + 1j * np.arange(_PATCH)[:, None] - eye
+    prior = np.exp(-((offsets.real / 2.7) ** 2 + (offsets.imag / 1.3) ** 2) / 2)
+    weights = darkness.clip(0) ** 3 * prior
+    return eye + (weights * offsets).sum() / (weights.sum() + 1e-9)

@@ -1,0 +1,78 @@
+"""Lighting normalisation."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from .._validation import check_positive
+from ._base import WindowTransformer
+
+
+class TanTriggs(WindowTransformer):
+    """Remove most of the lighting from windows (Tan and Triggs 2010).
+
+    The steps are a gamma curve, a difference of Gaussians, two robust contrast
+    normalisations, and ``tau * tanh(I / tau)``. Negative values count as black,
+    and a flat window gives zeros.
+
+    Parameters
+    ----------
+    gamma : float, default=0.2
+        Exponent of the gamma curve.
+    sigma_inner, sigma_outer : float, default=1 and 2
+        Widths of the two Gaussians, in pixels.
+    alpha : float, default=0.1
+        Exponent of the means that measure contrast.
+    tau : float, default=10
+        Bound of the output.
+    image_shape : (rows, columns), optional
+        Needed only for flat rows, which then give flat rows.
+    n_jobs : int, optional
+        Number of threads; all cores by default.
+    """
+
+    def __init__(
+        self,
+        *,
+        gamma: float = 0.2,
+        sigma_inner: float = 1.0,
+        sigma_outer: float = 2.0,
+        alpha: float = 0.1,
+        tau: float = 10.0,
+        image_shape: tuple[int, int] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.gamma = gamma
+        self.sigma_inner = sigma_inner
+        self.sigma_outer = sigma_outer
+        self.alpha = alpha
+        self.tau = tau
+        self.image_shape = image_shape
+        self.n_jobs = n_jobs
+
+    def _check_params(self, window_shape: tuple[int, ...]) -> None:
+        for name in ("gamma", "sigma_inner", "sigma_outer", "alpha", "tau"):
+            check_positive(getattr(self, name), name)
+        if self.sigma_inner >= self.sigma_outer:
+            raise ValueError("sigma_inner must be smaller than sigma_outer.")
+
+    def _apply(self, windows: np.ndarray) -> np.ndarray:
+        levels = np.maximum(windows, 0) ** float(self.gamma)
+        edges = _blur(levels, self.sigma_inner) - _blur(levels, self.sigma_outer)
+        # Rounding noise in flat regions must not be taken for contrast.
+        noise = 1e-5 * levels.max(axis=(1, 2), keepdims=True)
+        edges -= edges.clip(-noise, noise)
+        alpha, tau = float(self.alpha), float(self.tau)
+        for bound in (np.inf, tau):
+            powers = np.abs(edges).clip(noise, bound) ** alpha
+            contrast = powers.mean(axis=(1, 2), keepdims=True) ** (1 / alpha)
+            contrast[contrast == 0] = 1
+            edges /= contrast
+            noise = np.minimum(noise / contrast, tau)
+        return tau * np.tanh(edges / tau)
+
+    def _flattens(self, sample_shape: tuple[int, ...]) -> bool:
+        return len(sample_shape) == 1
+
+
+def _blur(windows: np.ndarray, sigma: float) -> np.ndarray:
+    return gaussian_filter1d(gaussian_filter1d(windows, sigma, axis=1), sigma, axis=2)

@@ -1,0 +1,143 @@
+"""Align faces by their eyes."""
+
+from collections import defaultdict
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._parallel import parallel_map, slices
+from .._validation import check_positive, check_shape
+from ._face import Face, as_faces
+from ._image import white_level
+from ._warp import warp
+
+
+class FaceNormalizer(TransformerMixin, BaseEstimator):
+    """Cut a grey window of one size out of each face.
+
+    One anti-aliased similarity warp puts the eyes at fixed places. A face without
+    eyes is taken as cropped, and the whole image is resized. A normaliser fitted
+    on one kind refuses the other.
+
+    Parameters
+    ----------
+    shape : (rows, columns), default=(80, 64)
+        Size of the window.
+    eye_distance : float, default=33/64
+        Distance between the eyes, as a share of the window's width.
+    eye_level : float, default=16.5/80
+        Distance from the top edge to the eyes, as a share of the height. The
+        defaults put the eyes of an 80x64 window at x = 15 and 48, y = 16.
+    n_jobs : int, optional
+        Number of threads; all cores by default.
+
+    Attributes
+    ----------
+    has_eyes_ : bool
+        Whether the faces seen in ``fit`` had eyes.
+
+    Examples
+    --------
+    >>> FaceNormalizer(shape=(40, 32)).fit_transform([np.ones((112, 92))]).shape
+    (1, 40, 32)
+    """
+
+    def __init__(
+        self,
+        shape: tuple[int, int] = (80, 64),
+        *,
+        eye_distance: float = 33 / 64,
+        eye_level: float = 16.5 / 80,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.shape = shape
+        self.eye_distance = eye_distance
+        self.eye_level = eye_level
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note whether the faces have eyes."""
+        check_shape(self.shape, "shape")
+        check_positive(self.eye_distance, "eye_distance")
+        check_positive(self.eye_level, "eye_level")
+        faces = as_faces(X)
+        _require_kind(faces, faces[0].has_eyes, f"{faces[0].name} is one of the faces")
+        self.has_eyes_ = faces[0].has_eyes
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return float32 windows of shape ``(n, rows, columns)``, with white at 1."""
+        check_is_fitted(self)
+        faces = as_faces(X)
+        _require_kind(faces, self.has_eyes_, "the normaliser was fitted on faces")
+        images = [list(run) for _, run in groupby(faces, lambda face: id(face.image))]
+        batches = [images[part] for part in slices(len(images), 16)]
+        windows = parallel_map(self._batch, batches, self.n_jobs)
+        return np.concatenate(list(windows))
+
+    def _batch(self, images: list[list[Face]]) -> np.ndarray:
+        return np.concatenate([self._windows(faces) for faces in images])
+
+    def _windows(self, faces: list[Face]) -> np.ndarray:
+        """Cut all the windows of one image.
+
+        Windows that differ by whole pixels, or by a mirror, share one warp.
+        """
+        rows, columns = self.shape
+        pixels = faces[0].pixels()
+        white = white_level(pixels)
+        shifts = np.array([face.shift for face in faces])[:, ::-1] * columns
+        whole = np.floor(shifts).astype(int)
+        groups = defaultdict(list)
+        for i, fraction in enumerate((shifts - whole).tolist()):
+            face = faces[i]
+            groups[face.right_eye, face.left_eye, face.scale, *fraction].append(i)
+
+        windows = np.empty((len(faces), rows, columns), dtype=np.float32)
+        for group in groups.values():
+            matrix, origin, anchor = self._geometry(faces[group[0]], pixels.shape)
+            corners = whole[group] - whole[group].min(axis=0)
+            shape = tuple(corners.max(axis=0) + self.shape)
+            origin = origin + matrix @ shifts[group].min(axis=0)
+            canvas = warp(pixels, white, matrix, origin, shape, anchor)
+            for i, (top, left) in zip(group, corners.tolist(), strict=True):
+                window = canvas[top : top + rows, left : left + columns]
+                windows[i] = window[:, ::-1] if faces[i].mirror else window
+        return windows
+
+    def _geometry(
+        self, face: Face, image_shape: tuple[int, ...]
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Map the window's (row, column) into the image: matrix, origin and anchor."""
+        centre = (np.array(self.shape) - 1) / 2
+        if face.right_eye is None or face.left_eye is None:
+            matrix = np.diag(np.divide(image_shape[:2], self.shape))
+            middle, anchor = (np.array(image_shape[:2]) - 1) / 2, np.zeros(2)
+        else:
+            right, left = np.array([face.right_eye, face.left_eye])[:, ::-1]
+            sin, cos = (left - right) / (self.eye_distance * self.shape[1])
+            matrix = np.array([[cos, sin], [-sin, cos]])
+            below_eyes = (0.5 - self.eye_level) * self.shape[0]
+            middle, anchor = (right + left) / 2 + matrix[:, 0] * below_eyes, right // 1
+        matrix = matrix / face.scale
+        return matrix, middle - matrix @ centre, anchor
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+def _require_kind(faces: np.ndarray, has_eyes: bool, reason: str) -> None:
+    for face in faces:
+        if face.has_eyes != has_eyes:
+            raise ValueError(
+                f"{face.name} has {'no ' * has_eyes}eyes, but {reason} "
+                f"{'with' if has_eyes else 'without'} them. Give or locate eyes for "
+                "all faces, or use cropped images throughout."
+            )
