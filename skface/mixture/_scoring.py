@@ -1,0 +1,144 @@
+"""Likelihood ratios between adapted mixtures and their background model."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .._parallel import parallel_map, slices
+from .._validation import join_bags
+from ._kernel import CHUNK, Kernel, Mixture, log_sum_exp
+
+_TASK_VECTORS = 8192
+_CLIENTS_AT_ONCE = 128
+
+
+def log_likelihood_ratios(
+    ubm: Mixture,
+    offsets: np.ndarray,
+    bags: np.ndarray,
+    top_c: int | None = None,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Return each bag's mean of ``log p(x | client) - log p(x | ubm)``.
+
+    Parameters
+    ----------
+    ubm : Mixture
+    offsets : array of shape (n_clients, n_gaussians, n_features)
+        Each client's means minus the UBM's.
+    bags : 3-D array, or sequence of 2-D arrays
+    top_c : int, optional
+        Sum, in both models, only the UBM's ``top_c`` best Gaussians for a vector.
+    n_jobs : int, optional
+
+    Returns
+    -------
+    array of shape (n_bags, n_clients)
+    """
+    vectors = join_bags(bags)
+    dtype = vectors.dtype
+    kernel = Kernel(ubm, dtype)
+    # Moving a mean changes its log-density by a linear function of [1, z].
+    moves = (offsets / kernel.scale).astype(dtype)
+    slopes = moves * kernel.precisions.astype(dtype)
+    constants = -np.einsum(
+        "ckd,ckd->ck", slopes, kernel.means.astype(dtype) + moves / 2
+    )
+    gains = np.concatenate([constants[..., None], slopes], axis=2)
+
+    if top_c is None or top_c >= len(ubm.weights):
+        score = partial(_exact, kernel, gains)
+    else:
+        # Gaussian first, and a last row of ones that adds the UBM's log-posterior.
+        gains = np.concatenate([gains, np.ones_like(gains[..., :1])], axis=2)
+        score = partial(_top_c, kernel, gains.transpose(1, 2, 0).copy(), top_c)
+
+    # Tasks are cut by vectors, not bags, so that one long bag needs no more memory.
+    lengths = np.array([len(bag) for bag in bags])
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    parts = slices(len(owners), _TASK_VECTORS)
+    tasks = [_Task(vectors[part], _starts(owners[part])) for part in parts]
+    totals = np.zeros((len(lengths), len(offsets)))
+    for part, sums in zip(parts, parallel_map(score, tasks, n_jobs), strict=True):
+        totals[owners[part.start] : owners[part.stop - 1] + 1] += sums
+    return totals / lengths[:, None]
+
+
+class _Task(NamedTuple):
+    """A run of vectors, and where in it each bag starts."""
+
+    vectors: np.ndarray
+    starts: np.ndarray
+
+
+def _starts(owners: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.diff(owners, prepend=-1))
+
+
+def _exact(kernel: Kernel, gains: np.ndarray, task: _Task) -> np.ndarray:
+    """Sum each bag's ratios; ``gains`` is (n_clients, n_gaussians, 1 + n_features)."""
+    rows = kernel.expand(task.vectors)
+    ratios = np.empty((len(gains), len(rows)), rows.dtype)
+    for part in kernel.chunks(len(rows)):
+        posterior = kernel.coefficients @ rows[part].T
+        posterior -= log_sum_exp(posterior.copy())
+        linear = rows[part, : gains.shape[2]].T.copy()
+        joint = np.empty_like(posterior)
+        for client, gain in enumerate(gains):
+            np.matmul(gain, linear, out=joint)
+            joint += posterior
+            ratios[client, part] = log_sum_exp(joint)
+    return np.add.reduceat(ratios, task.starts, axis=1, dtype=float).T
+
+
+def _top_c(kernel: Kernel, gains: np.ndarray, top_c: int, task: _Task) -> np.ndarray:
+    """Sum each bag's ratios; ``gains`` is (n_gaussians, 2 + n_features, n_clients).
+
+    The (vector, Gaussian) pairs are sorted by Gaussian, so that one matrix product
+    per Gaussian serves all its vectors and many clients.
+    """
+    rows = kernel.expand(task.vectors)
+    best, posterior = _best_gaussians(kernel, rows, top_c)
+    order = np.argsort(best, axis=None, kind="stable")
+    pairs = rows[:, : gains.shape[1]].take(order % len(rows), axis=0)
+    pairs[:, -1] = posterior.take(order)
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    place = place.reshape(best.shape)
+    used, starts = np.unique(best.take(order), return_index=True)
+    runs = list(map(slice, starts.tolist(), [*starts[1:].tolist(), None]))
+
+    sums = np.empty((len(task.starts), gains.shape[2]))
+    groups = slices(gains.shape[2], _CLIENTS_AT_ONCE)
+    space = np.empty(len(pairs) * -(-gains.shape[2] // len(groups)), rows.dtype)
+    for clients in groups:
+        width = clients.stop - clients.start
+        joint = space[: len(pairs) * width].reshape(-1, width)
+        for gaussian, run in zip(used.tolist(), runs, strict=True):
+            np.matmul(pairs[run], gains[gaussian, :, clients], out=joint[run])
+        ratios = np.empty((len(rows), width), rows.dtype)
+        for part in slices(len(rows), CHUNK // (top_c * width)):
+            terms = joint.take(place[:, part], axis=0).reshape(top_c, -1)
+            ratios[part] = log_sum_exp(terms).reshape(-1, width)
+        sums[:, clients] = np.add.reduceat(ratios, task.starts, dtype=float)
+    return sums
+
+
+def _best_gaussians(
+    kernel: Kernel, rows: np.ndarray, top_c: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the best Gaussians and their log-posteriors, both (top_c, n_vectors)."""
+    n_gaussians = len(kernel.coefficients)
+    best = np.empty((top_c, len(rows)), np.min_scalar_type(n_gaussians))
+    values = np.empty(best.shape, rows.dtype)
+    for part in kernel.chunks(len(rows)):
+        joint = rows[part] @ kernel.coefficients.T
+        flat, starts = joint.ravel(), np.arange(0, joint.size, n_gaussians)
+        # Repeated argmax is vectorised, and several times as fast as argpartition.
+        for rank in range(top_c):
+            best[rank, part] = winners = joint.argmax(axis=1)
+            winners += starts
+            values[rank, part] = flat[winners]
+            flat[winners] = -np.inf
+    return best, values - log_sum_exp(values.copy())
