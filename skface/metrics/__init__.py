@@ -1,0 +1,55 @@
+"""Trials, error rates, their uncertainty, scorers, displays and score files."""
+
+from ._calibration import ScoreCalibrator
+from ._costs import cllr, expected_performance_curve, min_cllr, min_detection_cost
+from ._identification import cmc_curve, open_set_curve, open_set_rates, rank_k_rate
+from ._identification_displays import CMCDisplay, OpenSetDisplay
+from ._rates import (
+    equal_error_rate,
+    error_rates,
+    false_acceptance_rate,
+    false_rejection_rate,
+    frr_at_far,
+    half_total_error_rate,
+    threshold_at_eer,
+    threshold_at_far,
+)
+from ._score_files import load_scores, save_scores
+from ._scorers import eer_scorer, identification_scorer, make_verification_scorer
+from ._trials import Trials, client_scores
+from ._uncertainty import compare_systems, confidence_intervals
+from ._verification_displays import DETDisplay, EPCDisplay, ScoreDistributionDisplay
+
+__all__ = [
+    "CMCDisplay",
+    "DETDisplay",
+    "EPCDisplay",
+    "OpenSetDisplay",
+    "ScoreCalibrator",
+    "ScoreDistributionDisplay",
+    "Trials",
+    "client_scores",
+    "cllr",
+    "cmc_curve",
+    "compare_systems",
+    "confidence_intervals",
+    "eer_scorer",
+    "equal_error_rate",
+    "error_rates",
+    "expected_performance_curve",
+    "false_acceptance_rate",
+    "false_rejection_rate",
+    "frr_at_far",
+    "half_total_error_rate",
+    "identification_scorer",
+    "load_scores",
+    "make_verification_scorer",
+    "min_cllr",
+    "min_detection_cost",
+    "open_set_curve",
+    "open_set_rates",
+    "rank_k_rate",
+    "save_scores",
+    "threshold_at_eer",
+    "threshold_at_far",
+]

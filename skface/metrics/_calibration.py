@@ -1,0 +1,72 @@
+"""Turn one or several systems' scores into log-likelihood ratios."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._validation import check_labels, check_positive, check_samples
+
+
+class ScoreCalibrator(ClassifierMixin, BaseEstimator):
+    """Calibrate and fuse scores by logistic regression.
+
+    ``X`` has one row per trial and one column per system; ``y`` is true for genuine
+    trials. Both kinds weigh the same in the fit, so :meth:`decision_function` is a
+    natural log-likelihood ratio. Fit it on the evaluation split.
+
+    Parameters
+    ----------
+    C : float, default=100
+        Inverse strength of the penalty on standardised scores, which keeps the
+        weights finite when the two kinds of trial are separated.
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_systems,)
+    intercept_ : float
+    classes_ : array of shape (2,)
+    """
+
+    def __init__(self, C: float = 100.0) -> None:
+        self.C = C
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn a weight for each system, and an offset."""
+        # Slow to import, and not needed to load a saved model.
+        from sklearn.linear_model import LogisticRegression
+
+        scores, _ = check_samples(self, X, reset=True)
+        rows, labels = check_labels(y, len(scores))
+        if len(np.unique(labels)) > 2:
+            raise ValueError("Only binary classification is supported: genuine or not.")
+        scores = scores[rows].astype(float)
+        mean, spread = scores.mean(axis=0), scores.std(axis=0)
+        spread[spread == 0] = 1
+        model = LogisticRegression(
+            C=check_positive(self.C, "C"),
+            class_weight="balanced",
+            tol=1e-8,
+            max_iter=1000,
+        ).fit((scores - mean) / spread, labels)
+        self.classes_ = model.classes_
+        self.coef_ = model.coef_[0] / spread
+        self.intercept_ = float(model.intercept_[0] - mean @ self.coef_)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each trial's log-likelihood ratio."""
+        check_is_fitted(self)
+        return check_samples(self, X, reset=False)[0] @ self.coef_ + self.intercept_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likelier kind of each trial."""
+        is_genuine = self.decision_function(X) > 0
+        return self.classes_[is_genuine.astype(int)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
