@@ -1,0 +1,17 @@
+"""From aligned windows to vectors."""
+
+from ._dct import DCTMod2, DenseDCT
+from ._displays import EigenfacesDisplay, ReconstructionDisplay
+from ._eigenfaces import Eigenfaces
+from ._gradients import GradientHistograms
+from ._supervectors import GMMSupervectors
+
+__all__ = [
+    "DCTMod2",
+    "DenseDCT",
+    "Eigenfaces",
+    "EigenfacesDisplay",
+    "GMMSupervectors",
+    "GradientHistograms",
+    "ReconstructionDisplay",
+]

@@ -1,0 +1,162 @@
+"""Principal component analysis of faces."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from .._linalg import principal_axes
+from .._validation import (
+    FLOATS,
+    check_count,
+    check_positive,
+    check_samples,
+    check_shape,
+)
+
+
+class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Exact, deterministic PCA of images or flat rows.
+
+    Components past the rank of the data are zero, and so are their outputs.
+
+    Parameters
+    ----------
+    n_components : int, float or None, default=None
+        A number of eigenfaces, or a fraction below 1 of the variance to explain.
+        None keeps the rank.
+    whiten : bool, default=False
+        Scale each output to unit variance.
+    image_shape : (rows, columns), optional
+        Lets ``eigenfaces_`` and ``mean_face_`` be images when ``X`` is flat.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, n_pixels)
+    mean_ : array of shape (n_pixels,)
+    eigenvalues_ : array of shape (n_components,)
+        Variance along each eigenface, with the divisor n - 1.
+    explained_variance_ratio_ : array of shape (n_components,)
+    n_components_ : int
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).random((20, 8, 6))
+    >>> Eigenfaces(5).fit(images).eigenfaces_.shape
+    (5, 8, 6)
+    """
+
+    def __init__(
+        self,
+        n_components: int | float | None = None,
+        whiten: bool = False,
+        *,
+        image_shape: tuple[int, int] | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.image_shape = image_shape
+
+    @property
+    def eigenfaces_(self) -> np.ndarray:
+        """The components as images."""
+        return self.components_.reshape(-1, *self.image_shape_)
+
+    @property
+    def mean_face_(self) -> np.ndarray:
+        """The mean as an image."""
+        return self.mean_.reshape(self.image_shape_)
+
+    @property
+    def explained_variance_(self) -> np.ndarray:
+        """scikit-learn's name for ``eigenvalues_``."""
+        return self.eigenvalues_
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the eigenfaces."""
+        rows, shape = check_samples(self, X, reset=True)
+        if len(shape) == 1 and self.image_shape is not None:
+            shape = check_shape(self.image_shape, "image_shape")
+            if np.prod(shape) != rows.shape[1]:
+                raise ValueError(
+                    f"image_shape={shape} does not fit rows of {rows.shape[1]}."
+                )
+        count = self._requested_count(rows.shape)
+        self.image_shape_ = shape
+        self.mean_ = rows.mean(axis=0, dtype=float)
+        centred = rows - self.mean_
+        squares, axes = principal_axes(centred, count)
+        ratios = squares / np.vdot(centred, centred)
+        if count is None:
+            enough = (
+                np.searchsorted(ratios.cumsum(), self.n_components or 2, "right") + 1
+            )
+            count = max(1, min(int(enough), len(ratios)))
+
+        missing = (0, max(count - len(squares), 0))
+        self.n_components_ = count
+        self.components_ = np.pad(axes[:count], [missing, (0, 0)])
+        self.eigenvalues_ = np.pad(squares[:count], missing) / max(len(rows) - 1, 1)
+        self.explained_variance_ratio_ = np.pad(ratios[:count], missing)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Project onto the eigenfaces. float32 stays float32."""
+        check_is_fitted(self)
+        rows, _ = check_samples(self, X, reset=False)
+        centred = rows - self.mean_.astype(rows.dtype)
+        projections = centred @ self.components_.T.astype(rows.dtype, copy=False)
+        projections /= self._spread()
+        return projections
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """Rebuild samples from projections, in the shape that ``fit`` was given."""
+        check_is_fitted(self)
+        projections = check_array(X, dtype=FLOATS)
+        if projections.shape[1] != self.n_components_:
+            raise ValueError(
+                f"X has {projections.shape[1]} columns, but there are "
+                f"{self.n_components_} eigenfaces."
+            )
+        rows = (projections * self._spread()) @ self.components_ + self.mean_
+        return rows.reshape(-1, *self.sample_shape_).astype(
+            projections.dtype, copy=False
+        )
+
+    def _spread(self) -> np.ndarray:
+        return np.sqrt(
+            np.where((self.eigenvalues_ > 0) & self.whiten, self.eigenvalues_, 1)
+        )
+
+    def _requested_count(self, shape: tuple[int, ...]) -> int | None:
+        if self.n_components is None:
+            return None
+        if not isinstance(self.n_components, Integral):
+            if check_positive(self.n_components, "n_components") >= 1:
+                raise ValueError(
+                    "n_components must be a whole number, or a fraction below 1."
+                )
+            return None
+        if self.n_components > min(shape):
+            raise ValueError(
+                f"n_components={self.n_components} is more than n_samples={shape[0]} "
+                f"or n_features={shape[1]}."
+            )
+        return check_count(self.n_components, "n_components")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

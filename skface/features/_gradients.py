@@ -1,0 +1,144 @@
+"""Dense histograms of gradient orientations."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .._linalg import principal_axes
+from .._validation import check_count, check_samples
+from ._dense import DenseDescriptor
+
+_N_ORIENTATIONS = 8
+_PCA_WINDOWS = 64
+
+
+class GradientHistograms(DenseDescriptor):
+    """Histograms of gradient orientations in densely overlapping blocks.
+
+    A block is a square of cells with 8 orientations each, as in SIFT. Its histogram
+    is scaled to sum to 1, square-rooted, and reduced by a PCA learnt in ``fit``. The
+    block's x and y, from -1 to 1, are appended. The output has shape
+    ``(n, n_blocks, n_components + 2)``.
+
+    Parameters
+    ----------
+    cell_size : int, default=4
+        Pixels from one cell to the next; a multiple of ``step``.
+    n_cells : int, default=3
+        Cells along a block's side.
+    step : int, default=2
+        Pixels from one block to the next.
+    n_components : int or None, default=32
+        Values kept by the PCA. None keeps the ``8 * n_cells**2`` histogram bins.
+    mirror : bool, default=False
+        Add the blocks of the window's mirror image to its bag.
+    image_shape : (rows, columns), optional
+        Needed only when windows come as flat rows.
+    n_jobs : int, optional
+        Number of threads; all cores by default.
+
+    Attributes
+    ----------
+    mean_ : array of shape (8 * n_cells**2,)
+    components_ : array of shape (n_components, 8 * n_cells**2)
+    """
+
+    def __init__(
+        self,
+        cell_size: int = 4,
+        n_cells: int = 3,
+        step: int = 2,
+        *,
+        n_components: int | None = 32,
+        mirror: bool = False,
+        image_shape: tuple[int, int] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.cell_size = cell_size
+        self.n_cells = n_cells
+        self.step = step
+        self.n_components = n_components
+        self.mirror = mirror
+        self.image_shape = image_shape
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the PCA from the blocks of up to 64 evenly spaced windows."""
+        windows = self._as_windows(*check_samples(self, X, reset=True))
+        self._check_params(windows.shape[1:])
+        n_bins = _N_ORIENTATIONS * self.n_cells**2
+        self.mean_, self.components_ = np.zeros(n_bins), np.eye(n_bins)
+        if self.n_components is not None:
+            sample = windows[:: -(-len(windows) // _PCA_WINDOWS)]
+            histograms = self._histograms(sample).reshape(-1, n_bins)
+            self.mean_ = histograms.mean(axis=0, dtype=float)
+            axes = principal_axes(histograms - self.mean_, self.n_components)[1]
+            self.components_ = np.pad(
+                axes, [(0, self.n_components - len(axes)), (0, 0)]
+            )
+        return self
+
+    def _check_params(self, window_shape: tuple[int, ...]) -> None:
+        if check_count(self.cell_size, "cell_size") % check_count(self.step, "step"):
+            raise ValueError("cell_size must be a multiple of step.")
+        n_bins = _N_ORIENTATIONS * check_count(self.n_cells, "n_cells") ** 2
+        if (
+            self.n_components is not None
+            and check_count(self.n_components, "n_components") > n_bins
+        ):
+            raise ValueError(
+                f"n_components={self.n_components} is more than the {n_bins} bins."
+            )
+        if min(window_shape) < max(2, self.cell_size * self.n_cells):
+            raise ValueError(
+                f"Windows of shape {window_shape} are smaller than a block of "
+                f"n_cells={self.n_cells} times cell_size={self.cell_size} pixels."
+            )
+
+    def _describe(self, windows: np.ndarray) -> np.ndarray:
+        histograms = self._histograms(windows)
+        values = histograms.reshape(-1, len(self.mean_)) @ self.components_.T.astype(
+            windows.dtype
+        )
+        values -= (self.components_ @ self.mean_).astype(windows.dtype)
+        return values.reshape(*histograms.shape[:3], -1)
+
+    def _histograms(self, windows: np.ndarray) -> np.ndarray:
+        n, rows, columns = windows.shape
+        gradients = np.stack(np.gradient(windows, axis=(2, 1)), axis=1).reshape(
+            n, 2, -1
+        )
+        lengths = np.sqrt(np.square(gradients).sum(axis=1, keepdims=True))
+        angles = np.arange(_N_ORIENTATIONS) * 2 * np.pi / _N_ORIENTATIONS
+        directions = np.column_stack([np.cos(angles), np.sin(angles)]).astype(
+            windows.dtype
+        )
+        # A gradient votes for an orientation with its length times cos⁴ of their angle.
+        votes = directions @ (gradients / np.maximum(lengths, 1e-30) ** 0.75)
+        votes.clip(0, np.inf, out=votes)
+        votes *= votes
+        votes *= votes
+
+        down, across = (
+            self._pooling(size).astype(votes.dtype) for size in (rows, columns)
+        )
+        cells = down @ (votes.reshape(-1, columns) @ across.T).reshape(
+            n, -1, rows, len(across)
+        )
+        roots = np.sqrt(np.moveaxis(cells, 1, 3), order="C")
+        stride = self.cell_size // self.step
+        span = stride * (self.n_cells - 1) + 1
+        blocks = sliding_window_view(roots, (span, span), axis=(1, 2))[
+            ..., ::stride, ::stride
+        ]
+        histograms = np.moveaxis(blocks, 3, 5).copy().reshape(*blocks.shape[:3], -1)
+        histograms /= np.sqrt(np.vecdot(histograms, histograms) + 1e-30)[..., None]
+        return histograms
+
+    def _pooling(self, size: int) -> np.ndarray:
+        """Return the triangular weights of each cell along one axis."""
+        centres = np.arange(0, size, self.step) + (self.step - 1) / 2
+        return np.maximum(
+            0, 1 - np.abs(np.arange(size) - centres[:, None]) / self.cell_size
+        )
