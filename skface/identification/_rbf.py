@@ -1,0 +1,116 @@
+"""Radial basis function networks."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._linalg import squared_distances
+from .._validation import check_choice, check_count, check_positive, group_rows
+from ._base import BaseIdentifier
+from ._centres import forward_selection, spherical_centres
+
+
+class RBFClassifier(BaseIdentifier):
+    """A network of Gaussian neurons with a linear output per class.
+
+    A neuron gives ``exp(-|x - centre|² / (2 * width²))``. The outputs have a bias
+    and are fitted by the pseudo-inverse to targets of 1 and 0 (Thomaz, Feitosa and
+    Veiga 1998). With the default width, the scale of ``X`` does not matter.
+
+    Parameters
+    ----------
+    design : {"mixture", "forward"}, default="mixture"
+        "mixture" takes the centres from a spherical Gaussian mixture. "forward"
+        picks training samples one at a time, by orthogonal least squares.
+    n_hidden : int or "auto", default="auto"
+        Number of neurons. For "mixture", "auto" is four per class, at least 10 and
+        at most one per distinct sample. For "forward" it is the number with the
+        least squared error on held-out samples.
+    width : float or "auto", default="auto"
+        "auto" is the largest distance between centres for "mixture", and the root
+        of the total variance for "forward".
+    validation_fraction : float, default=2/7
+        Share of each class, rounded down, that forward selection holds out. If that
+        is no sample at all, every sample becomes a centre.
+    refit : bool, default=True
+        Whether the held-out samples join in fitting the output weights.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    centers_ : array of shape (n_hidden_, n_features)
+    n_hidden_ : int
+    width_ : float
+    coef_ : array of shape (n_hidden_, n_classes)
+    intercept_ : array of shape (n_classes,)
+    """
+
+    def __init__(
+        self,
+        design: str = "mixture",
+        n_hidden: int | str = "auto",
+        width: float | str = "auto",
+        *,
+        validation_fraction: float = 2 / 7,
+        refit: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self.design = design
+        self.n_hidden = n_hidden
+        self.width = width
+        self.validation_fraction = validation_fraction
+        self.refit = refit
+        self.random_state = random_state
+
+    def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
+        check_choice(self.design, "design", ("mixture", "forward"))
+        n_hidden = (
+            None if self.n_hidden == "auto" else check_count(self.n_hidden, "n_hidden")
+        )
+        if n_hidden is not None and n_hidden > len(X):
+            raise ValueError(f"n_hidden={n_hidden} is more than n_samples={len(X)}.")
+        rng = check_random_state(self.random_state)
+        targets = np.eye(len(self.classes_))[codes]
+        if self.design == "mixture":
+            n_hidden = n_hidden or max(10, 4 * len(self.classes_))
+            self.centers_ = spherical_centres(X, n_hidden, rng)
+            self._set_width(squared_distances(self.centers_, self.centers_).max())
+        else:
+            self._set_width(X.var(axis=0).sum())
+            held_out = (
+                np.zeros(len(X), bool) if n_hidden else self._hold_out(codes, rng)
+            )
+            self.centers_ = X[~held_out]
+            chosen = forward_selection(self._neurons(X), targets, held_out, n_hidden)
+            self.centers_ = self.centers_[chosen]
+            if not self.refit:
+                X, targets = X[~held_out], targets[~held_out]
+
+        self.n_hidden_ = len(self.centers_)
+        neurons = self._neurons(X)
+        means = neurons.mean(axis=0)
+        self.coef_ = np.linalg.lstsq(neurons - means, targets, rcond=1e-7)[0]
+        self.intercept_ = targets.mean(axis=0) - means @ self.coef_
+
+    def _score(self, X: np.ndarray) -> np.ndarray:
+        return self._neurons(X) @ self.coef_ + self.intercept_
+
+    def _neurons(self, X: np.ndarray) -> np.ndarray:
+        return np.exp(squared_distances(X, self.centers_) / (-2 * self.width_**2))
+
+    def _set_width(self, auto_variance: float) -> None:
+        auto = float(np.sqrt(auto_variance)) or 1.0
+        self.width_ = (
+            auto if self.width == "auto" else check_positive(self.width, "width")
+        )
+
+    def _hold_out(self, codes: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+        if check_positive(self.validation_fraction, "validation_fraction") >= 1:
+            raise ValueError("validation_fraction must be less than 1.")
+        held_out = np.zeros(len(codes), bool)
+        for rows in group_rows(codes)[1]:
+            count = int(self.validation_fraction * len(rows) + 1e-9)
+            held_out[rng.permutation(rows)[:count]] = True
+        return held_out
