@@ -1,0 +1,85 @@
+"""Named systems, made of the public estimators."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sklearn.pipeline import make_pipeline
+
+from ._validation import check_choice
+from .features import DCTMod2, GMMSupervectors, GradientHistograms
+from .preprocessing import EyeLocator, FaceNormalizer, TanTriggs, WindowExtension
+from .verification import (
+    CohortNormalizer,
+    CosineVerifier,
+    FaceVerifier,
+    GMMUBMVerifier,
+    MLPVerifier,
+)
+
+
+def _default() -> FaceVerifier:
+    features = make_pipeline(
+        FaceNormalizer((120, 96), eye_distance=0.55, eye_level=0.33),
+        TanTriggs(sigma_inner=0.7, sigma_outer=1.0),
+        GradientHistograms(mirror=True),
+        GMMSupervectors(256),
+    )
+    return FaceVerifier(
+        features, CohortNormalizer(CosineVerifier()), max_background=1000
+    )
+
+
+def _gmm(shape: tuple[int, int], extended: bool = False, **params: Any) -> FaceVerifier:
+    return FaceVerifier(
+        make_pipeline(FaceNormalizer(shape), DCTMod2()),
+        GMMUBMVerifier(**params),
+        WindowExtension() if extended else None,
+        max_background=2000,
+    )
+
+
+def _mlp(shape: tuple[int, int], n_hidden: int) -> FaceVerifier:
+    features = make_pipeline(FaceNormalizer(shape), DCTMod2())
+    return FaceVerifier(features, MLPVerifier(n_hidden), WindowExtension())
+
+
+RECIPES: dict[str, Callable[[], FaceVerifier]] = {
+    "default": _default,
+    "gmm-80x64": partial(_gmm, (80, 64)),
+    "gmm-40x32": partial(_gmm, (40, 32), n_gaussians=64),
+    "gmm-80x64-extended": partial(_gmm, (80, 64), extended=True),
+    "gmm-40x32-extended": partial(
+        _gmm, (40, 32), extended=True, relevance_factor=1000.0
+    ),
+    "mlp-80x64": partial(_mlp, (80, 64), 128),
+    "mlp-40x32": partial(_mlp, (40, 32), 32),
+}
+
+
+def make_recipe(
+    name: str = "default", locate_eyes: bool = False, *, random_state: Any = 0
+) -> FaceVerifier:
+    """Return a named system, unfitted.
+
+    Parameters
+    ----------
+    name : str, default="default"
+        "default" is the most accurate. The systems of Cardinaux, Sanderson and
+        Marcel (2003) are "gmm-80x64" and "gmm-40x32", each also with "-extended",
+        "mlp-80x64" and "mlp-40x32".
+    locate_eyes : bool, default=False
+        Start with an :class:`EyeLocator`, for faces that come without eyes.
+    random_state : int, RandomState or None, default=0
+
+    Examples
+    --------
+    >>> make_recipe("mlp-40x32").verifier
+    MLPVerifier(random_state=0)
+    """
+    check_choice(name, "The recipe", RECIPES)
+    model = RECIPES[name]()
+    if locate_eyes:
+        model.features.steps.insert(0, ("eyelocator", EyeLocator()))
+    seeds = [key for key in model.get_params() if key.endswith("random_state")]
+    return model.set_params(**dict.fromkeys(seeds, random_state))

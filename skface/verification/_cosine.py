@@ -1,0 +1,97 @@
+"""The cosine verifier."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._linalg import class_means, principal_axes, unit_rows
+from .._validation import check_positive, check_samples
+from ._base import BaseVerifier
+
+
+class CosineVerifier(BaseVerifier):
+    """Compare vectors by cosine, after damping the ways one person's samples vary.
+
+    It takes any vectors: supervectors, eigenfaces, or a deep network's embeddings.
+    They are centred and multiplied by ``(S + regularization * s * I)^(-1/2)``,
+    where ``S`` is the background's within-person scatter plus ``between_weight``
+    times its between-person scatter, and ``s`` is ``trace(S) / n_samples``. A
+    client's template is the sum of their unit vectors.
+
+    Parameters
+    ----------
+    regularization : float or None, default=0.15
+        Larger values damp less. None only centres.
+    between_weight : float, default=0.1
+        A small share of the differences between a few people is chance, and damping
+        it helps. It also gives people with one sample something to contribute.
+    n_jobs : int, optional
+        Number of threads for enrolment; all cores by default.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_clients,)
+    templates_ : array of shape (n_clients, n_features)
+    mean_ : array of shape (n_features,)
+    axes_ : array of shape (n_axes, n_features)
+        The damped directions.
+    damping_ : array of shape (n_axes,)
+        The share taken off along each.
+
+    Examples
+    --------
+    >>> X, y = [[1, 0], [2, 0.2], [0, 1], [0.3, 2]], ["ada", "ada", "bob", "bob"]
+    >>> CosineVerifier().fit(X, y).predict([[0.1, 3]]).tolist()
+    ['bob']
+    """
+
+    def __init__(
+        self,
+        regularization: float | None = 0.15,
+        *,
+        between_weight: float = 0.1,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.regularization = regularization
+        self.between_weight = between_weight
+        self.n_jobs = n_jobs
+
+    def _check_samples(self, X: Any, *, reset: bool) -> np.ndarray:
+        return check_samples(self, X, reset=reset)[0]
+
+    def _fit_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
+        weight = check_positive(self.between_weight, "between_weight", or_zero=True)
+        mean = samples.mean(axis=0, dtype=float)
+        self.mean_ = mean.astype(samples.dtype)
+        self.axes_, self.damping_ = samples[:0].copy(), np.empty(0, samples.dtype)
+        if self.regularization is None:
+            return
+        regularization = check_positive(self.regularization, "regularization")
+        people = np.arange(len(samples)) if labels is None else labels
+        codes = np.unique(people, return_inverse=True)[1]
+        deviations = samples - mean
+        deviations -= (1 - weight**0.5) * class_means(deviations, codes)[codes]
+        squares, axes = principal_axes(deviations)
+        floor = regularization * squares.sum() / len(samples)
+        self.axes_ = axes.astype(samples.dtype)
+        self.damping_ = (1 - np.sqrt(floor / (squares + floor))).astype(samples.dtype)
+
+    def _prepare(self, samples: np.ndarray) -> np.ndarray:
+        vectors = samples - self.mean_
+        vectors -= (vectors @ self.axes_.T * self.damping_) @ self.axes_
+        return unit_rows(vectors)
+
+    def _template(
+        self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
+    ) -> np.ndarray:
+        template: Any = 0 if earlier is None else earlier
+        for samples in batches:
+            template = template + self._prepare(samples).sum(axis=0)
+        return template
+
+    def _compare(
+        self, probes: Any, templates: np.ndarray, labels: np.ndarray
+    ) -> np.ndarray:
+        lengths = np.sqrt(np.vecdot(templates, templates))
+        return (probes @ templates.T / np.where(lengths > 0, lengths, 1)).astype(float)

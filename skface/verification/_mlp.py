@@ -1,0 +1,139 @@
+"""The MLP verifier."""
+
+import zlib
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._parallel import parallel_map, slices
+from .._validation import check_count, check_positive, check_samples
+from ..metrics._trials import client_columns
+from ._base import BaseVerifier
+from ._network import initial_weights, outputs, train
+
+
+class MLPVerifier(BaseVerifier):
+    """One small neural network per client, trained against the other people.
+
+    Each has one hidden layer, ``tanh`` in both layers, targets of ±1 and a squared
+    error, and is trained by Adam in float32. Samples of any fixed shape are
+    flattened and standardised. The background samples are the negatives, so they
+    are kept for later enrolment. Enrolling a client again continues their network.
+
+    Parameters
+    ----------
+    n_hidden : int, default=32
+        Hidden units.
+    learning_rate : float or "auto", default="auto"
+        Adam's step. "auto" is ``0.03 / sqrt(n_features)``.
+    max_iter : int or "auto", default="auto"
+        Epochs. "auto" is 10, or enough for 150 steps on a small training set.
+    batch_size : int, default=128
+        Most samples per step.
+    random_state : int or RandomState, optional
+        Sets the initial weights and the order of samples.
+    n_jobs : int, optional
+        Clients trained at once; all cores by default.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_clients,)
+    templates_ : array of shape (n_clients, n_weights)
+    negatives_ : array of shape (n_background, n_features)
+        The standardised background samples.
+    negative_labels_ : array of shape (n_background,)
+    n_iter_ : int
+        Epochs for a client with no samples beyond the background.
+    """
+
+    _mirrored_background = True
+
+    def __init__(
+        self,
+        n_hidden: int = 32,
+        *,
+        learning_rate: float | str = "auto",
+        max_iter: int | str = "auto",
+        batch_size: int = 128,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _check_samples(self, X: Any, *, reset: bool) -> np.ndarray:
+        return check_samples(self, X, reset=reset)[0]
+
+    def _fit_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
+        check_count(self.n_hidden, "n_hidden")
+        check_count(self.batch_size, "batch_size")
+        self.learning_rate_ = (
+            0.03 / samples.shape[1] ** 0.5
+            if self.learning_rate == "auto"
+            else check_positive(self.learning_rate, "learning_rate")
+        )
+        self.n_iter_ = self._n_epochs(len(samples))
+        self.seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
+        self.mean_ = samples.mean(axis=0, dtype=float).astype(samples.dtype)
+        spread = samples.std(axis=0, dtype=float)
+        self.scale_ = np.where(spread > 1e-6 * spread.max(), spread, 1).astype(
+            samples.dtype
+        )
+        self.negatives_ = self._prepare(samples).astype(np.float32, copy=False)
+        self.negative_labels_ = (
+            np.full(len(samples), None) if labels is None else labels
+        )
+
+    def _n_epochs(self, n_samples: int) -> int:
+        if self.max_iter == "auto":
+            return max(10, -(-150 // len(slices(n_samples, self.batch_size))))
+        return check_count(self.max_iter, "max_iter")
+
+    def _prepare(self, samples: np.ndarray) -> np.ndarray:
+        return (samples - self.mean_) / self.scale_
+
+    def _template(
+        self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
+    ) -> np.ndarray:
+        others = np.flatnonzero(client_columns([label], self.negative_labels_) < 0)
+        if not len(others):
+            raise ValueError(
+                f"The background has only one class, so {label!r} has no negatives. "
+                "MLPVerifier needs samples of at least one other person."
+            )
+        positives = np.concatenate(
+            [self._prepare(b) for b in batches], dtype=np.float32
+        )
+        # Seeded by the label, so that it does not matter who else is enrolled.
+        rng = np.random.default_rng([self.seed_, zlib.crc32(str(label).encode())])
+        weights = initial_weights(len(self.mean_), self.n_hidden, rng)
+        return train(
+            weights if earlier is None else earlier.copy(),
+            positives,
+            self.negatives_,
+            others,
+            learning_rate=self.learning_rate_,
+            n_epochs=self._n_epochs(len(positives) + len(others)),
+            batch_size=self.batch_size,
+            rng=rng,
+        )
+
+    def _compare(
+        self, probes: Any, templates: np.ndarray, labels: np.ndarray
+    ) -> np.ndarray:
+        groups = [templates[part] for part in slices(len(templates), 16)]
+        return np.hstack(
+            list(parallel_map(partial(outputs, probes), groups, self.n_jobs))
+        )
+
+    def _forget(self, labels: np.ndarray) -> None:
+        keep = client_columns(labels, self.negative_labels_) < 0
+        self.negatives_ = self.negatives_[keep]
+        self.negative_labels_ = self.negative_labels_[keep]
