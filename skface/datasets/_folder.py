@@ -1,0 +1,129 @@
+"""Read faces from folders."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from .._tables import parse_number, text_lines
+from .._validation import listing, object_array
+from ..preprocessing import Face
+
+#: Files with these endings are photos, even those that cannot be read and so
+#: must be named in an error.
+_PHOTO = re.compile(
+    r"\.(jpe?g|jpe|jfif|mpo|png|p[bgpn]m|bmp|tiff?|webp|gif"
+    r"|hei[cf]|avif|jxl|jp2|dng|cr[23]|nef|arw|raf|orf|rw2|psd)",
+    re.IGNORECASE,
+)
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+
+
+def load_face(path: str | os.PathLike[str]) -> Face:
+    """Return the face in a file, with the eyes of any ``.pos`` or ``.eye`` beside it.
+
+    ``.pos`` (XM2VTS) holds right x, right y, left x, left y. ``.eye`` (BioID) has a
+    ``#`` header and the left eye first.
+    """
+    path = Path(path)
+    for suffix in (".pos", ".eye"):
+        if (eye_file := path.with_suffix(suffix)).is_file():
+            lines = (line for line in text_lines(eye_file) if not line.startswith("#"))
+            cells = " ".join(lines).split()
+            try:
+                if len(cells) != 4:
+                    raise ValueError(f"an eye file holds 4 numbers, not {len(cells)}.")
+                x1, y1, x2, y2 = map(parse_number, cells)
+            except ValueError as error:
+                raise ValueError(f"{eye_file}: {error}") from None
+            right, left = [(x1, y1), (x2, y2)][:: 1 if suffix == ".pos" else -1]
+            return Face(path, right, left)
+    return Face(path)
+
+
+def load_images(path: str | os.PathLike[str]) -> list[Face]:
+    """Return the face in a file, or those anywhere below a folder, in natural order."""
+    path = Path(path)
+    if not path.is_dir():
+        return [load_face(path)]
+    return [
+        face
+        for entry in _entries(path)
+        if entry.is_dir() or _is_photo(entry)
+        for face in load_images(entry)
+    ]
+
+
+def load_folder(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Return ``(X, y)`` from a folder with one subfolder of photos per person.
+
+    Hidden files and files that are not photos are passed over. A photo that lies
+    outside any person's folder is an error, as is a person with no photo.
+    """
+    path = Path(path)
+    if not path.is_dir():
+        raise FileNotFoundError(f"{path}: no such folder.")
+    entries = _entries(path)
+    if loose := [
+        entry.name for entry in entries if not entry.is_dir() and _is_photo(entry)
+    ]:
+        raise ValueError(
+            f"{path} needs one subfolder per person, and these photos are in none: "
+            f"{listing(loose)}."
+        )
+    people = {entry.name: load_images(entry) for entry in entries if entry.is_dir()}
+    if not people:
+        raise ValueError(f"{path} has no subfolders; it needs one per person.")
+    if empty := [name for name, faces in people.items() if not faces]:
+        raise ValueError(f"{path} has folders with no photo: {listing(empty)}.")
+    X = object_array(face for faces in people.values() for face in faces)
+    # macOS stores accents as separate characters, and keyboards type them joined.
+    names = [unicodedata.normalize("NFC", name) for name in people]
+    return X, np.repeat(names, [len(faces) for faces in people.values()])
+
+
+def load_people(
+    paths: Iterable[str | os.PathLike[str]], name: str | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return ``(X, y)`` from folders of people and from single people's folders.
+
+    A folder with no subfolders is one person, named as it is. With ``name``, every
+    photo in every path is of that person.
+    """
+    parts = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise FileNotFoundError(f"{path}: no such file or folder.")
+        if name is None and not path.is_dir():
+            raise ValueError(f"{path} is a file; say whose photo it is with --name.")
+        if name is None and any(entry.is_dir() for entry in _entries(path)):
+            parts.append(load_folder(path))
+        elif faces := load_images(path):
+            person = path.resolve().name if name is None else name
+            parts.append((object_array(faces), np.full(len(faces), person)))
+        else:
+            raise ValueError(f"{path} has no photo.")
+    X, y = map(np.concatenate, zip(*parts, strict=True))
+    return X, y
+
+
+def _entries(folder: Path) -> list[Path]:
+    def natural(entry: Path) -> list[int | str]:
+        parts = re.split(r"(\d+)", entry.name)
+        return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+    entries = sorted(folder.iterdir())
+    visible = (e for e in entries if e.name[0] != "." and e.name not in _SYSTEM_FOLDERS)
+    return sorted(visible, key=natural)
+
+
+def _is_photo(path: Path) -> bool:
+    """Go by the extension; a file without a real one is a photo unless it is text."""
+    if re.fullmatch(r"\.[a-z][a-z0-9]{1,4}", path.suffix, re.IGNORECASE):
+        return bool(_PHOTO.fullmatch(path.suffix))
+    with path.open("rb") as file:
+        start = file.read(1024)
+    return bool(re.search(rb"\AP[1-6]\s|[\x00-\x08]", start))

@@ -1,0 +1,50 @@
+"""Download the ORL faces."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from ._folder import load_folder
+
+URL = "https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip"
+SHA256 = "509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec"
+
+
+def fetch_orl(
+    *,
+    data_home: str | os.PathLike[str] | None = None,
+    url: str = URL,
+    sha256: str = SHA256,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return ``(X, y)`` of the ORL faces: 40 people, 10 cropped images each.
+
+    The first call downloads 4 MB and checks it. Credit the Olivetti Research
+    Laboratory (Samaria and Harter 1994) when you use them.
+
+    Parameters
+    ----------
+    data_home : path, optional
+        The cache; by default ``$SKFACE_DATA``, or the user's cache folder. If it
+        has a folder ``orl`` with the people ``s1`` to ``s40``, that is used.
+    url, sha256 : str, optional
+        Another copy of the archive, and its checksum.
+    """
+    import pooch
+
+    home = Path(data_home or os.environ.get("SKFACE_DATA") or pooch.os_cache("skface"))
+    if (home / "orl").is_dir():
+        return load_folder(home / "orl")
+    try:
+        files = pooch.retrieve(
+            url, f"sha256:{sha256}", "att_faces.zip", home, processor=pooch.Unzip()
+        )
+    except (OSError, ValueError) as error:
+        raise OSError(
+            f"Could not fetch the ORL faces from {url}. If you have them, put the "
+            f"folders s1 to s40 in {home / 'orl'}. The cause: {error}"
+        ) from error
+    first = min(
+        file for file in files if file.endswith(".pgm") and "__MACOSX" not in file
+    )
+    return load_folder(Path(first).parents[1])

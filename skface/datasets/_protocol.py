@@ -1,0 +1,214 @@
+"""Which images train, which set the threshold, and which are reported."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._validation import (
+    check_choice,
+    check_labels,
+    group_rows,
+    labels_or_none,
+    object_array,
+)
+from ..preprocessing import Face, as_faces
+
+if TYPE_CHECKING:
+    from sklearn.model_selection import PredefinedSplit
+
+SPLITS = ("train", "evaluation", "test")
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+class Protocol:
+    """Samples assigned to the train, evaluation and test splits.
+
+    People with a ``train`` sample are the clients. The others are impostors, and
+    are labelled ``None`` in ``y``.
+
+    Parameters
+    ----------
+    X : faces, paths, or any array with one entry per sample
+    subjects : array of shape (n_samples,)
+        Who is in each sample. They become strings.
+    splits : array of shape (n_samples,)
+        "train", "evaluation" or "test".
+
+    Attributes
+    ----------
+    X, y, subjects, splits : arrays with one entry per sample
+    """
+
+    def __init__(self, X: Any, subjects: Any, splits: Any) -> None:
+        is_array = hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf"
+        self.X = np.asarray(X) if is_array else _as_samples(X)
+        if any(subject is None for subject in subjects):
+            raise ValueError(
+                "Every sample needs a subject, impostors' too; one is None."
+            )
+        self.subjects = np.asarray(subjects, dtype=str)
+        self.splits = np.asarray(splits, dtype=str)
+        if not len(self.X) == len(self.subjects) == len(self.splits):
+            raise ValueError(
+                f"There are {len(self.X)} samples, {len(self.subjects)} subjects and "
+                f"{len(self.splits)} splits."
+            )
+        for split in np.unique(self.splits).tolist():
+            check_choice(split, "A split", SPLITS)
+        is_client = np.isin(self.subjects, self.subjects[self.splits == "train"])
+        self.y = labels_or_none(self.subjects, is_client)
+        self._check_trials(is_client)
+        self._check_no_leak()
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{split}={np.sum(self.splits == split)}" for split in SPLITS)
+        return f"Protocol(clients={len(set(self.train[1]))}, {sizes})"
+
+    @property
+    def train(self) -> Split:
+        """``(X, y)`` to fit the background and enrol the clients."""
+        return self._select("train")
+
+    @property
+    def evaluation(self) -> Split:
+        """``(X, y)`` to choose settings and the threshold."""
+        return self._select("evaluation")
+
+    @property
+    def test(self) -> Split:
+        """``(X, y)`` for reporting only."""
+        return self._select("test")
+
+    @property
+    def development(self) -> Split:
+        """``(X, y)`` of train and evaluation together, for a search with :attr:`cv`."""
+        return self._select("train", "evaluation")
+
+    @property
+    def cv(self) -> "PredefinedSplit":
+        """The one fold that splits :attr:`development` into train and evaluation."""
+        from sklearn.model_selection import PredefinedSplit
+
+        return PredefinedSplit(
+            np.where(self.splits[self.splits != "test"] == "train", -1, 0)
+        )
+
+    def with_samples(self, X: Any) -> "Protocol":
+        """Return the same splits over other samples, such as each face's embedding."""
+        return Protocol(X, self.subjects, self.splits)
+
+    def _select(self, *splits: str) -> Split:
+        rows = np.isin(self.splits, splits)
+        return self.X[rows], self.y[rows]
+
+    def _check_trials(self, is_client: np.ndarray) -> None:
+        if not is_client.any():
+            raise ValueError("The train split is empty, so there is no client.")
+        n_clients = len(set(self.subjects[is_client]))
+        for split in SPLITS[1:]:
+            clients = is_client[self.splits == split]
+            if not clients.any():
+                raise ValueError(
+                    f"The {split} split has no genuine trial: no client is in it."
+                )
+            if clients.all() and n_clients < 2:
+                raise ValueError(
+                    f"The {split} split has no impostor trial: only one person is in "
+                    "it."
+                )
+
+    def _check_no_leak(self) -> None:
+        alike = defaultdict(list)
+        for i, sample in enumerate(self.X):
+            alike[_digest(sample, 2**13)].append(i)
+        for rows in alike.values():
+            if len(set(self.splits[rows])) < 2:
+                continue
+            seen: dict[Hashable, int] = {}
+            for i in rows:
+                first = seen.setdefault(_digest(self.X[i], None), i)
+                if self.splits[first] != self.splits[i]:
+                    one, other = (
+                        getattr(self.X[k], "name", f"sample {k}") for k in (first, i)
+                    )
+                    raise ValueError(
+                        f"The same image is in two splits: {one} in "
+                        f"{self.splits[first]} "
+                        f"and {other} in {self.splits[i]}."
+                    )
+
+
+def _as_samples(X: Any) -> np.ndarray:
+    if len(X) and np.ndim(next(iter(X))) > 0:
+        arrays = [np.asarray(sample) for sample in X]
+        return (
+            np.array(arrays)
+            if len({a.shape for a in arrays}) == 1
+            else object_array(arrays)
+        )
+    return as_faces(X)
+
+
+def _digest(sample: Any, n_bytes: int | None) -> bytes:
+    """Hash an array, or a file's first ``n_bytes``, so as to catch copies too."""
+    image = sample.image if isinstance(sample, Face) else sample
+    if not isinstance(image, Path):
+        return hashlib.sha256(np.ascontiguousarray(image).data).digest()
+    if not image.is_file() or not image.stat().st_size:
+        sample.pixels()  # Raises the error that names the cause.
+    with image.open("rb") as file:
+        return hashlib.sha256(file.read(n_bytes)).digest()
+
+
+def make_protocol(
+    X: Any, y: Any, *, impostor_share: float = 0.32, random_state: Any = 0
+) -> Protocol:
+    """Split labelled samples at random, in the style of the Lausanne protocol.
+
+    Impostors are parted between evaluation and test, about one to two. A client's
+    samples go in turn to train, evaluation and test. People with fewer than three
+    samples can only be impostors. With fewer than four people, clients claim each
+    other.
+
+    Parameters
+    ----------
+    X : faces, paths, or any array with one entry per sample
+    y : array of shape (n_samples,)
+    impostor_share : float, default=0.32
+        Share of the people who are not enrolled, as in XM2VTS.
+    random_state : int or RandomState, default=0
+    """
+    if not 0 <= impostor_share < 1:
+        raise ValueError(
+            f"impostor_share must be from 0 to below 1, not {impostor_share}."
+        )
+    if len(check_labels(y, len(X))[0]) < len(X):
+        raise ValueError("Every sample needs a subject, impostors' too; one is None.")
+    rng = check_random_state(random_state)
+    _, groups = group_rows(np.asarray(y, dtype=str))
+    people = sorted(
+        (groups[i] for i in rng.permutation(len(groups))), key=lambda g: len(g) >= 3
+    )
+    n_few = sum(len(rows) < 3 for rows in people)
+    if n_few == len(people):
+        raise ValueError(
+            "Nobody has the three samples that train, evaluation and test need."
+        )
+    wanted = 0
+    if impostor_share and len(people) >= 4:
+        wanted = np.clip(round(impostor_share * len(people)), 2, len(people) - 2)
+    n_impostors = max(n_few, wanted)
+
+    splits = np.empty(len(y), dtype=object)
+    for i, rows in enumerate(people):
+        if i < n_impostors:
+            splits[rows] = "test" if i % 3 else "evaluation"
+        else:
+            splits[rng.permutation(rows)] = np.resize(SPLITS, len(rows))
+    return Protocol(X, y, splits)

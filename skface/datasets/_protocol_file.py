@@ -1,0 +1,55 @@
+"""Read a protocol from a CSV file."""
+
+import os
+from pathlib import Path
+
+from .._tables import parse_number, read_table
+from .._validation import check_choice
+from ..preprocessing import Face
+from ._protocol import SPLITS, Protocol
+
+_EYES = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
+
+
+def load_protocol(path: str | os.PathLike[str]) -> Protocol:
+    """Read a CSV with the columns ``path``, ``subject`` and ``split``.
+
+    Paths are relative to the file. ``split`` is train, evaluation or test. Eyes
+    go in ``right_eye_x``, ``right_eye_y``, ``left_eye_x`` and ``left_eye_y``.
+    Subjects stay as typed: ``007`` is not ``7``.
+    """
+    path = Path(path)
+    faces, subjects, splits = [], [], []
+    spellings: dict[str, str] = {}
+    for line, (image, subject, split, *eyes) in read_table(
+        path, ("path", "subject", "split"), _EYES
+    ):
+        try:
+            check_choice(split.lower(), "split", SPLITS)
+            if (known := spellings.setdefault(subject.casefold(), subject)) != subject:
+                raise ValueError(
+                    f"the subjects {known!r} and {subject!r} differ only in letter "
+                    "case. "
+                    "Spell one person one way, and give two people different names."
+                )
+            faces.append(_face(path.parent / image.replace("\\", "/"), eyes))
+        except (ValueError, FileNotFoundError) as error:
+            raise type(error)(f"{path}, line {line}: {error}") from None
+        subjects.append(subject)
+        splits.append(split.lower())
+    try:
+        return Protocol(faces, subjects, splits)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _face(image: Path, eyes: list[str]) -> Face:
+    if not image.is_file():
+        raise FileNotFoundError(f"{image}: no such image file.")
+    image = image.parent.resolve() / image.name
+    if not any(eyes):
+        return Face(image)
+    if not all(eyes):
+        raise ValueError(f"{_EYES[eyes.index('')]} is empty.")
+    right_x, right_y, left_x, left_y = map(parse_number, eyes)
+    return Face(image, (right_x, right_y), (left_x, left_y))
