@@ -1,0 +1,72 @@
+"""Set a threshold by cross-validation over people."""
+
+import numpy as np
+from sklearn.base import clone
+
+from .._parallel import parallel_map
+from .._validation import group_rows
+from ..metrics import Trials
+from ..verification import FaceVerifier, OperatingPoint
+from ..verification._operating_point import trials_needed
+from ..verification._samples import spread_over_people
+
+_N_FOLDS, _FEWEST_PEOPLE, _MOST_IMAGES = 4, 6, 600
+
+_ADVICE = (
+    "Add other people's photos with --background DIR (one subfolder per person, "
+    "best taken like yours) or --background orl, or enrol more people at once."
+)
+
+
+def cross_calibrate(
+    model: FaceVerifier, faces: np.ndarray, labels: np.ndarray, far: float
+) -> OperatingPoint:
+    """Set the threshold for ``far`` from people and images held out of training.
+
+    Each fold fits the background without a quarter of the people, and enrols
+    everybody without one of their images. Those images make the genuine trials, and
+    the held-out people claim everybody else.
+    """
+    needed = trials_needed(far)
+    rows = spread_over_people(labels, max(_MOST_IMAGES, 3 * int(needed**0.5)))
+    faces = faces[rows]
+    people, groups = group_rows(labels[rows])
+    n_trials = len(faces) * (len(people) - 1)
+    if n_trials < needed or len(people) < _FEWEST_PEOPLE:
+        raise ValueError(
+            f"A threshold for a FAR of {100 * far:g}% needs at least {needed:,} "
+            "impostor "
+            f"trials among {_FEWEST_PEOPLE} or more people; these photos give "
+            f"{n_trials:,} among {len(people)}. {_ADVICE}"
+        )
+    if len(faces) == len(people):
+        raise ValueError(
+            f"Nobody has a second photo to measure the FRR with. {_ADVICE}"
+        )
+
+    person = np.searchsorted(people, labels[rows])
+    rng = np.random.default_rng(0)
+    fold_of = rng.permutation(len(people)) % _N_FOLDS
+    groups = [rng.permutation(group) for group in groups]
+
+    def run(fold: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        is_probe = np.zeros(len(faces), bool)
+        is_probe[[g[fold % len(g)] for g in groups if len(g) > 1]] = True
+        is_stranger = fold_of[person] == fold
+        background = ~is_probe & ~is_stranger
+        fitted = clone(model).fit_background(faces[background], person[background])
+        fitted.enroll(faces[~is_probe], person[~is_probe])
+        shown = np.flatnonzero(is_probe | is_stranger)
+        own = person[shown, None] == np.arange(len(people))
+        row, claim = np.nonzero(
+            np.where(own, is_probe[shown, None], is_stranger[shown, None])
+        )
+        return shown[row], claim, fitted.score_samples(faces[shown])[row, claim]
+
+    folds = parallel_map(run, range(_N_FOLDS), model.n_jobs, "Setting the threshold")
+    probe, claim, scores = map(np.concatenate, zip(*folds, strict=True))
+    names = np.array([face.name for face in faces])
+    trials = Trials(
+        person[probe] == claim, scores, probe, person[probe], claim, names, people
+    )
+    return OperatingPoint.from_trials(trials, far)
