@@ -1,0 +1,80 @@
+"""Options and output that the commands share."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+
+class Eyes(StrEnum):
+    """Where eyes come from."""
+
+    given = "given"
+    auto = "auto"
+    cropped = "cropped"
+
+
+EyesOption = Annotated[
+    Eyes | None,
+    typer.Option(
+        help="Use the data's eyes, locate them, or take the images as cropped."
+    ),
+]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print JSON, with rates as fractions.")
+]
+
+
+@contextmanager
+def working(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Choose where work runs, and show its progress if there is a terminal."""
+    import joblib
+
+    from .._parallel import using_jobs
+
+    with ExitStack() as stack:
+        if scheduler is not None:
+            try:
+                from distributed import Client
+            except ImportError:
+                raise ImportError(
+                    "--scheduler needs skface's extra 'dask': run pip install "
+                    "'dask[distributed]'."
+                ) from None
+            stack.enter_context(Client(scheduler))
+            stack.enter_context(joblib.parallel_config("dask"))
+        stack.enter_context(using_jobs(jobs))
+        if sys.stderr.isatty():
+            stack.enter_context(_progress_bars())
+        yield
+
+
+@contextmanager
+def _progress_bars() -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from .._parallel import progress
+
+    def track(items: Iterable[Any], total: int, name: str) -> Iterator[Any]:
+        task = bars.add_task(name, total=total)
+        for done, item in enumerate(items):
+            bars.update(task, completed=done, visible=done + 1 < total)
+            yield item
+
+    with Progress(console=Console(stderr=True), transient=True) as bars:
+        token = progress.set(track)
+        try:
+            yield
+        finally:
+            progress.reset(token)
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    """Print aligned columns, never cut to the terminal's width."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for first, *others in (header, *rows):
+        print(first.ljust(widths[0]), *map(str.rjust, others, widths[1:]), sep="  ")

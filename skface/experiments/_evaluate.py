@@ -1,0 +1,118 @@
+"""Run an estimator through a protocol."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from .._validation import listing
+from ..datasets import Protocol
+from ..metrics import Trials, client_scores
+from ..metrics._rates import check_far
+from ..metrics._trials import client_columns
+from ..preprocessing._eyes import locate_eyes, no_face_message
+from ..verification._samples import sample_names
+from ._result import Result
+
+
+def evaluate(estimator: Any, protocol: Protocol, *, far: float | None = None) -> Result:
+    """Fit a clone on train, set the threshold on evaluation, and apply it to test.
+
+    If the estimator starts with an :class:`EyeLocator`, images with no face are
+    named in the result. Such a training image is left out, such a genuine probe is
+    a false rejection, and such an impostor probe is left out of the FAR.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Any that gives per-class scores, by ``score_samples``, ``decision_function``
+        or ``predict_proba``.
+    protocol : Protocol
+    far : float, optional
+        Set the threshold for this FAR, in place of the EER.
+
+    Examples
+    --------
+    >>> from skface import make_recipe
+    >>> from skface.datasets import make_faces, make_protocol
+    >>> protocol = make_protocol(*make_faces(10, 6, random_state=0))
+    >>> evaluate(make_recipe("gmm-40x32"), protocol).test.n_genuine
+    14
+    """
+    if far is not None:
+        check_far(far)
+    X, found = locate_eyes(estimator, protocol.X)
+    names = sample_names(X)
+    train = protocol.splits == "train"
+    if not found[train].any():
+        raise ValueError(no_face_message(names[~found]))
+    model = clone(estimator).fit(X[train & found], protocol.subjects[train & found])
+    classes = np.unique(protocol.subjects[train])
+
+    matrices, trials = [], []
+    for split in ("evaluation", "test"):
+        rows = protocol.splits == split
+        scores = np.full((rows.sum(), len(classes)), -np.inf)
+        if found[rows].any():
+            cells = np.ix_(found[rows], client_columns(classes, model.classes_))
+            scores[cells] = client_scores(model, X[rows & found])
+        matrices.append(scores)
+        trials.append(
+            Trials.from_scores(
+                protocol.y[rows],
+                scores,
+                classes,
+                subjects=protocol.subjects[rows],
+                probes=names[rows],
+            )
+        )
+    result = Result.from_trials(trials[0], trials[1], far)
+    return replace(
+        result,
+        evaluation=replace(result.evaluation, scores=matrices[0]),
+        test=replace(result.test, scores=matrices[1]),
+        classes=classes,
+        no_face=tuple(names[~found].tolist()),
+        estimator=model,
+    )
+
+
+def search(
+    estimator: Any, grid: dict[str, list[Any]], protocol: Protocol
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Return the settings with the lowest evaluation EER, and every setting's EER.
+
+    A parameter may be named by its last part, such as ``n_gaussians``, where only
+    one has that name.
+    """
+    from sklearn.model_selection import GridSearchCV
+
+    grid = {_full_name(estimator, name): values for name, values in grid.items()}
+    X, y = protocol.development
+    X, found = locate_eyes(estimator, X)
+    train, held_out = next(protocol.cv.split())
+    finder = GridSearchCV(
+        estimator,
+        grid,
+        cv=[(train[found[train]], held_out)],
+        refit=False,
+        error_score="raise",
+        n_jobs=1,
+    ).fit(X, y)
+    tried = zip(
+        finder.cv_results_["params"], finder.cv_results_["mean_test_score"], strict=True
+    )
+    return finder.best_params_, [
+        {"params": p, "eer": 1 - float(score)} for p, score in tried
+    ]
+
+
+def _full_name(estimator: Any, name: str) -> str:
+    names = estimator.get_params()
+    matches = [name] if name in names else [n for n in names if n.endswith(f"__{name}")]
+    if len(matches) != 1:
+        choices = matches or sorted({n.rpartition("__")[2] for n in names})
+        problem = "could be any of" if matches else "is not among"
+        raise ValueError(f"The parameter {name!r} {problem}: {listing(choices, 60)}.")
+    return matches[0]

@@ -1,0 +1,150 @@
+"""Error rates of one system under one protocol."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ..metrics import (
+    ScoreCalibrator,
+    Trials,
+    cllr,
+    confidence_intervals,
+    min_cllr,
+    min_detection_cost,
+)
+from ..metrics._rates import Curve
+from ..metrics._uncertainty import Intervals
+
+
+@dataclass(frozen=True, eq=False)
+class SplitResult:
+    """One split's trials, and their error rates as fractions.
+
+    Attributes
+    ----------
+    far, frr, hter : float
+        At the threshold.
+    eer : float
+        At this split's own best threshold, which makes it optimistic.
+    n_genuine, n_impostor : int
+    trials : skface.metrics.Trials
+    scores : array of shape (n_probes, n_clients), or None
+        All the scores, if they came from :func:`evaluate`.
+    """
+
+    threshold: float
+    far: float
+    frr: float
+    hter: float
+    eer: float
+    n_genuine: int
+    n_impostor: int
+    trials: Trials = field(repr=False)
+    scores: np.ndarray | None = field(default=None, repr=False)
+
+    @classmethod
+    def from_trials(cls, trials: Trials, threshold: float) -> Self:
+        """Apply a threshold."""
+        curve = Curve(trials.y_true, trials.y_score)
+        eer = curve.rates(curve.eer_threshold()).hter
+        counts = len(curve.genuine.scores), len(curve.impostor.scores)
+        return cls(threshold, *curve.rates(threshold), eer, *counts, trials)
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        """95% intervals for the three rates, from a bootstrap over people."""
+        return confidence_intervals(self.trials, self.threshold)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures as JSON types, with those over all thresholds."""
+        trials = self.trials.y_true, self.trials.y_score
+        curve = Curve(*trials)
+        names = ("far", "frr", "hter", "eer", "n_genuine", "n_impostor")
+        cost = cllr(*trials)
+        return {name: getattr(self, name) for name in names} | {
+            "intervals": self.intervals._asdict(),
+            "frr_at_far": {
+                str(far): float(curve.frr(curve.far_threshold(far)))
+                for far in (0.01, 0.001)
+            },
+            "min_detection_cost": min_detection_cost(*trials),
+            "cllr": cost if np.isfinite(cost) else None,
+            "min_cllr": min_cllr(*trials),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A threshold set on the evaluation split, and the error rates that follow.
+
+    Attributes
+    ----------
+    threshold : float
+    evaluation, test : SplitResult
+        ``test`` is None if only evaluation scores were given.
+    classes : array of shape (n_clients,), or None
+        The columns of the splits' ``scores``.
+    no_face : tuple of str
+        Images in which no face was found.
+    estimator : the fitted clone, or None
+    """
+
+    threshold: float
+    evaluation: SplitResult
+    test: Any
+    classes: Any = field(default=None, repr=False)
+    no_face: tuple[str, ...] = ()
+    estimator: Any = field(default=None, repr=False)
+
+    @classmethod
+    def from_trials(
+        cls, evaluation: Trials, test: Trials | None = None, far: float | None = None
+    ) -> Self:
+        """Set the threshold on ``evaluation``, for a FAR or at the EER."""
+        curve = Curve(evaluation.y_true, evaluation.y_score)
+        threshold = curve.eer_threshold() if far is None else curve.far_threshold(far)
+        return cls(
+            threshold,
+            SplitResult.from_trials(evaluation, threshold),
+            None if test is None else SplitResult.from_trials(test, threshold),
+        )
+
+    @property
+    def splits(self) -> dict[str, SplitResult]:
+        """The splits that there are, by name."""
+        return {"evaluation": self.evaluation} | (
+            {"test": self.test} if self.test else {}
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures as JSON types."""
+        splits = {name: split.to_dict() for name, split in self.splits.items()}
+        return {"threshold": self.threshold, **splits, "no_face": list(self.no_face)}
+
+
+def fuse(results: Sequence[Result], far: float | None = None) -> Result:
+    """Join systems by logistic regression on their evaluation trials.
+
+    The fused scores are log-likelihood ratios, so one result alone is calibrated.
+    A trial in which any system found no face stays at minus infinity. The result's
+    ``estimator`` is the fitted :class:`ScoreCalibrator`.
+    """
+    if not results or any(r.splits.keys() != results[0].splits.keys() for r in results):
+        raise ValueError("fuse needs at least one result, and the same splits in all.")
+    calibrator, fused = ScoreCalibrator(), []
+    for name, split in results[0].splits.items():
+        systems = [result.splits[name].trials for result in results]
+        for trials in systems:
+            split.trials.require_same(trials)
+        scores = np.column_stack([trials.y_score for trials in systems])
+        found = np.isfinite(scores).all(axis=1)
+        if name == "evaluation":
+            calibrator.fit(scores[found], split.trials.y_true[found])
+        ratios = np.full(len(scores), -np.inf)
+        ratios[found] = calibrator.decision_function(scores[found])
+        fused.append(replace(split.trials, y_score=ratios))
+    result = Result.from_trials(fused[0], fused[1] if fused[1:] else None, far)
+    return replace(result, no_face=results[0].no_face, estimator=calibrator)

@@ -1,0 +1,176 @@
+"""The figures of Thomaz, Feitosa and Veiga (1998)."""
+
+import csv
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._parallel import parallel_map
+from .._validation import check_count, group_rows
+from ..features import Eigenfaces
+from ..identification import CentroidClassifier, RBFClassifier
+from ..preprocessing import EyeLocator, FaceNormalizer
+from ._data import Data
+from ._report import Report, Table, percent
+from ._result_report import EYES, no_face_notes
+
+_N_EIGENFACES = [10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90]
+_N_NEURONS = [25, 30, 40, 50, 60, 70, 80]
+_N_TRAIN, _N_TEST = 7, 3
+_SHOWN = ["Euclidean", "Mahalanobis", "RBF forward", "RBF mixture, K=60"]
+_STATISTICS: dict[str, tuple[str, Any]] = {
+    "mean": ("Figure 2. Mean recognition rate", np.mean),
+    "std": ("Figure 3. Standard deviation", partial(np.std, ddof=1)),
+    "min": ("Figure 4. Lowest recognition rate", np.min),
+}
+
+
+def reproduce_thomaz1998(
+    data: Data, out: Path, *, n_people: int = 25, n_splits: int = 25, seed: int = 0
+) -> Report:
+    """Write Figures 2 to 5 and their table, for the first ``n_people`` with ten images.
+
+    Each split draws seven images of a person to train on, and three to test.
+    """
+    faces, found = data.faces, np.ones(len(data.faces), bool)
+    if data.eyes == "auto":
+        faces, found = EyeLocator().locate(faces)
+    groups = sorted(group_rows(data.subjects[found])[1], key=lambda rows: rows[0])
+    groups = [rows for rows in groups if len(rows) >= _N_TRAIN + _N_TEST]
+    if len(groups) < check_count(n_people, "n_people", 13):
+        raise ValueError(
+            f"The experiment needs {n_people} people with ten images each, and "
+            f"{data.name} has {len(groups)}. Set their number with --people."
+        )
+    normalizer = FaceNormalizer((64, 64))
+    people = [
+        normalizer.fit_transform(faces[found][rows]) for rows in groups[:n_people]
+    ]
+    seeds = np.random.default_rng(seed).integers(
+        2**31, size=check_count(n_splits, "n_splits", 2)
+    )
+    runs = list(
+        parallel_map(partial(_one_split, people), seeds.tolist(), name="Splits")
+    )
+    rates = {name: np.array([run[0][name] for run in runs]) for name in runs[0][0]}
+    neurons = np.array([run[1] for run in runs])
+
+    report = _report(
+        f"Thomaz, Feitosa and Veiga (1998) on {data.label}", rates, neurons
+    )
+    report.results |= {
+        "data": data.name,
+        "synthetic": data.kind == "synthetic",
+        "eyes": data.eyes,
+        "n_people": n_people,
+        "n_splits": n_splits,
+        "seed": seed,
+    }
+    report.notes += [
+        f"{n_people} people, {n_splits} random splits of 7 training and 3 test images.",
+        EYES[data.eyes],
+        *no_face_notes([face.name for face in faces[~found]]),
+    ]
+    report.write(out)
+    with (out / "rates.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["classifier", "split", "n_eigenfaces", "recognition_rate"])
+        for name, table in rates.items():
+            writer.writerows(
+                (name, s, _N_EIGENFACES[m], r) for (s, m), r in np.ndenumerate(table)
+            )
+    return report
+
+
+def _one_split(
+    people: list[np.ndarray], seed: int
+) -> tuple[dict[str, list[float]], list[int]]:
+    """Return the rates, and the neurons selected, per number of eigenfaces."""
+    rng = np.random.default_rng(seed)
+    drawn = np.array(
+        [rng.permutation(images)[: _N_TRAIN + _N_TEST] for images in people], float
+    )
+    train, test = (np.concatenate(part) for part in np.split(drawn, [_N_TRAIN], axis=1))
+    y_train, y_test = (np.arange(len(people)).repeat(n) for n in (_N_TRAIN, _N_TEST))
+    eigenfaces = Eigenfaces(_N_EIGENFACES[-1]).fit(train)
+    train, test = eigenfaces.transform(train), eigenfaces.transform(test)
+    classifiers = {
+        "Euclidean": CentroidClassifier(),
+        "Mahalanobis": CentroidClassifier("mahalanobis"),
+        "RBF forward": (forward := RBFClassifier("forward", random_state=seed)),
+        **{
+            f"RBF mixture, K={k}": RBFClassifier("mixture", k, random_state=seed)
+            for k in _N_NEURONS
+        },
+    }
+    rates: dict[str, list[float]] = {name: [] for name in classifiers}
+    neurons = []
+    for m in _N_EIGENFACES:
+        for name, classifier in classifiers.items():
+            rates[name].append(
+                classifier.fit(train[:, :m], y_train).score(test[:, :m], y_test)
+            )
+        neurons.append(forward.n_hidden_)
+    return rates, neurons
+
+
+def _report(title: str, rates: dict[str, np.ndarray], neurons: np.ndarray) -> Report:
+    summary: dict[str, Any] = {
+        name: {
+            key: reduce(table, axis=0).tolist()
+            for key, (_, reduce) in _STATISTICS.items()
+        }
+        for name, table in rates.items()
+    }
+    counts = {
+        "mean": neurons.mean(axis=0),
+        "min": neurons.min(axis=0),
+        "max": neurons.max(axis=0),
+    }
+    report = Report(
+        title,
+        {
+            "n_eigenfaces": _N_EIGENFACES,
+            "rates": summary,
+            "neurons": {k: v.tolist() for k, v in counts.items()},
+        },
+    )
+
+    def add_table(heading: str, columns: dict[str, Any]) -> None:
+        rows = [
+            list(row)
+            for row in zip(map(str, _N_EIGENFACES), *columns.values(), strict=True)
+        ]
+        report.tables.append(Table(heading, ["Eigenfaces", *columns], rows))
+
+    for number, (key, (heading, _)) in enumerate(_STATISTICS.items(), 2):
+        add_table(heading, {name: map(percent, summary[name][key]) for name in _SHOWN})
+        ax = report.axes(f"figure-{number}", heading)
+        for name, marker in zip(_SHOWN, "s^vo", strict=True):
+            ax.plot(
+                _N_EIGENFACES,
+                100 * np.array(summary[name][key]),
+                marker=marker,
+                label=name,
+            )
+        ax.set(xlabel="Eigenfaces", ylabel="%")
+        ax.legend(fontsize="small")
+
+    heading = "Figure 5. Neurons chosen by forward selection"
+    add_table(
+        heading, {key: map("{:.0f}".format, values) for key, values in counts.items()}
+    )
+    ax = report.axes("figure-5", heading)
+    spread = counts["mean"] - counts["min"], counts["max"] - counts["mean"]
+    ax.errorbar(_N_EIGENFACES, counts["mean"], spread, fmt="o", capsize=3)
+    ax.set(xlabel="Eigenfaces", ylabel="Neurons: mean and range", ylim=(0, None))
+    add_table(
+        "Mean recognition rate of the mixture design",
+        {
+            f"K={k}": map(percent, summary[f"RBF mixture, K={k}"]["mean"])
+            for k in _N_NEURONS
+        },
+    )
+    return report
