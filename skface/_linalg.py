@@ -5,12 +5,12 @@ from scipy import linalg, sparse
 
 
 def principal_axes(
-    centred: np.ndarray, n_axes: int | None = None
+    centred: np.ndarray, n_axes: int | None = None, noise: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the largest sums of squares along orthonormal axes, and the axes as rows.
 
     It solves the smaller of the Gram and covariance problems, and drops what lies
-    past the numerical rank. Each axis's largest entry is positive.
+    past the numerical rank or below ``noise``. Each axis's largest entry is positive.
     """
     by_gram = len(centred) < centred.shape[1]
     product = centred @ centred.T if by_gram else centred.T @ centred
@@ -22,7 +22,7 @@ def principal_axes(
     else:
         values, vectors = np.linalg.eigh(product.astype(float, copy=False))
     values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
-    noise = values[0] * np.finfo(centred.dtype).eps * 10 * size**0.5
+    noise = max(noise, values[0] * np.finfo(centred.dtype).eps * 10 * size**0.5)
     values, axes = values[values > noise], vectors[:, values > noise].T
     if by_gram:
         axes = (axes / np.sqrt(values)[:, None]).astype(centred.dtype) @ centred
@@ -31,6 +31,12 @@ def principal_axes(
         axes.max(axis=1, keepdims=True) + axes.min(axis=1, keepdims=True) + 1e-30
     )
     return values, axes
+
+
+def rounding_noise(X: np.ndarray) -> float:
+    """Bound the sum of squares that rounding ``X`` to its type put along any axis."""
+    largest = max(float(X.max()), -float(X.min()))
+    return (float(np.finfo(X.dtype).eps) * largest) ** 2 * sum(X.shape)
 
 
 def squared_distances(X: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from .verification import (
 
 def _default() -> FaceVerifier:
     features = make_pipeline(
-        FaceNormalizer((120, 96), eye_distance=0.55, eye_level=0.33),
+        FaceNormalizer((100, 80), eye_distance=0.55, eye_level=0.33),
         TanTriggs(sigma_inner=0.7, sigma_outer=1.0),
         GradientHistograms(mirror=True),
         GMMSupervectors(256),
@@ -48,7 +48,9 @@ RECIPES: dict[str, Callable[[], FaceVerifier]] = {
     "default": _default,
     "gmm-80x64": partial(_gmm, (80, 64)),
     "gmm-40x32": partial(_gmm, (40, 32), n_gaussians=64),
-    "gmm-80x64-extended": partial(_gmm, (80, 64), extended=True),
+    "gmm-80x64-extended": partial(
+        _gmm, (80, 64), extended=True, relevance_factor=100.0
+    ),
     "gmm-40x32-extended": partial(
         _gmm, (40, 32), extended=True, relevance_factor=1000.0
     ),

@@ -12,7 +12,7 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from .._linalg import principal_axes
+from .._linalg import principal_axes, rounding_noise
 from .._validation import (
     FLOATS,
     check_count,
@@ -96,7 +96,7 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self.image_shape_ = shape
         self.mean_ = rows.mean(axis=0, dtype=float)
         centred = rows - self.mean_
-        squares, axes = principal_axes(centred, count)
+        squares, axes = principal_axes(centred, count, rounding_noise(rows))
         ratios = squares / np.vdot(centred, centred)
         if count is None:
             enough = (

@@ -25,14 +25,14 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     n_gaussians : int or "auto", default="auto"
-        "auto" is 512, or one per 20 training vectors if that is fewer.
+        "auto" is 512, or about one per 40 training vectors if that is fewer.
     relevance_factor : float, default=1
     temperature : float, default=2
         Divides the log-densities, so that a vector is shared among more Gaussians.
     evenness : float, default=0.7
         Each Gaussian's part is divided by its length to this power: at 0 it is left
         as it is, and at 1 all Gaussians count the same.
-    variance_floor : float, default=0.05
+    variance_floor : float, default=0.01
         Smallest variance, as a share of each dimension's overall variance.
     max_iter : int, default=10
         Most EM iterations.
@@ -55,7 +55,7 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         relevance_factor: float = 1.0,
         temperature: float = 2.0,
         evenness: float = 0.7,
-        variance_floor: float = 0.05,
+        variance_floor: float = 0.01,
         max_iter: int = 10,
         max_vectors: int = 100_000,
         random_state: Any = None,

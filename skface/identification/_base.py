@@ -18,7 +18,7 @@ class BaseIdentifier(ClientScoresMixin, ClassifierMixin, BaseEstimator):
         vectors, _ = check_samples(self, X, reset=True)
         rows, labels = check_labels(y, len(vectors))
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        self._fit(vectors[rows].astype(float, copy=False), codes)
+        self._fit(vectors[rows], codes)
         return self
 
     def score_samples(self, X: Any) -> np.ndarray:

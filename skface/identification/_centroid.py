@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._linalg import class_means, principal_axes, squared_distances
+from .._linalg import class_means, principal_axes, rounding_noise, squared_distances
 from .._validation import check_choice
 from ._base import BaseIdentifier
 
@@ -32,10 +32,13 @@ class CentroidClassifier(BaseIdentifier):
 
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         check_choice(self.metric, "metric", ("euclidean", "mahalanobis"))
-        self.centroids_ = class_means(X, codes)
+        exact = X.astype(float, copy=False)
+        self.centroids_ = class_means(exact, codes)
         self.whitening_ = None
         if self.metric == "mahalanobis":
-            squares, axes = principal_axes(X - X.mean(axis=0))
+            squares, axes = principal_axes(
+                exact - exact.mean(axis=0), noise=rounding_noise(X)
+            )
             self.whitening_ = axes.T * np.sqrt((len(X) - 1) / squares)
 
     def _score(self, X: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ class RBFClassifier(BaseIdentifier):
         )
         if n_hidden is not None and n_hidden > len(X):
             raise ValueError(f"n_hidden={n_hidden} is more than n_samples={len(X)}.")
-        rng = check_random_state(self.random_state)
+        X, rng = X.astype(float, copy=False), check_random_state(self.random_state)
         targets = np.eye(len(self.classes_))[codes]
         if self.design == "mixture":
             n_hidden = n_hidden or max(10, 4 * len(self.classes_))

@@ -33,7 +33,7 @@ def fit_mixture(
     check_positive(tol, "tol", or_zero=True)
     check_count(max_iter, "max_iter")
     if n_gaussians == "auto":
-        n_gaussians = min(512, max(1, len(vectors) // 20))
+        n_gaussians = min(512, max(1, (len(vectors) - 250) // 40))
     n_gaussians = check_count(n_gaussians, "n_gaussians")
     if n_gaussians > len(vectors):
         raise ValueError(

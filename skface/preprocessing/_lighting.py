@@ -59,8 +59,8 @@ class TanTriggs(WindowTransformer):
         levels = np.maximum(windows, 0) ** float(self.gamma)
         edges = _blur(levels, self.sigma_inner) - _blur(levels, self.sigma_outer)
         # Rounding noise in flat regions must not be taken for contrast.
-        noise = 1e-5 * levels.max(axis=(1, 2), keepdims=True)
-        edges -= edges.clip(-noise, noise)
+        noise = 16 * np.finfo(levels.dtype).eps * levels.max(axis=(1, 2), keepdims=True)
+        edges *= np.abs(edges) > noise
         alpha, tau = float(self.alpha), float(self.tau)
         for bound in (np.inf, tau):
             powers = np.abs(edges).clip(noise, bound) ** alpha

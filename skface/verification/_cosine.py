@@ -23,9 +23,10 @@ class CosineVerifier(BaseVerifier):
     ----------
     regularization : float or None, default=0.15
         Larger values damp less. None only centres.
-    between_weight : float, default=0.1
-        A small share of the differences between a few people is chance, and damping
-        it helps. It also gives people with one sample something to contribute.
+    between_weight : float, default=0.01
+        Damping a little of how the background people differ lowers the error. Much
+        more, and clients enrolled later score higher than those of the background,
+        so that no one threshold suits both.
     n_jobs : int, optional
         Number of threads for enrolment; all cores by default.
 
@@ -50,7 +51,7 @@ class CosineVerifier(BaseVerifier):
         self,
         regularization: float | None = 0.15,
         *,
-        between_weight: float = 0.1,
+        between_weight: float = 0.01,
         n_jobs: int | None = None,
     ) -> None:
         self.regularization = regularization

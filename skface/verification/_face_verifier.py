@@ -223,9 +223,12 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             rows = spread_over_people(
                 labels, check_count(self.max_background, "max_background")
             )
-        background, people = samples[rows], labels[rows]
+        background: Any = samples[rows]
+        people = labels[rows]
         features = None if self.features is None else clone(self.features)
-        if features is not None:
+        if features is None:
+            background = list(background)
+        else:
             if (
                 verifier._mirrored_background
                 and self.extension
@@ -275,7 +278,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             yield self.verifier_._check_samples(self._transform(batch), reset=False)
 
     def _transform(self, samples: Any) -> Any:
-        return samples if self.features_ is None else self.features_.transform(samples)
+        return (
+            list(samples)
+            if self.features_ is None
+            else self.features_.transform(samples)
+        )
 
     def _scores(self, samples: np.ndarray, columns: slice | np.ndarray) -> np.ndarray:
         parts = slices(len(samples), min(_PROBE_BATCH, max(8, len(samples) // 4)))

@@ -30,7 +30,7 @@ class GMMUBMVerifier(BaseVerifier):
     Parameters
     ----------
     n_gaussians : int or "auto", default="auto"
-        "auto" is 512, or one per 20 training vectors if that is fewer.
+        "auto" is 512, or about one per 40 training vectors if that is fewer.
     variance_floor : float, default=0.01
         Smallest variance, as a share of each dimension's overall variance.
     relevance_factor : float, default=4

@@ -28,7 +28,7 @@ class MLPVerifier(BaseVerifier):
     n_hidden : int, default=32
         Hidden units.
     learning_rate : float or "auto", default="auto"
-        Adam's step. "auto" is ``0.03 / sqrt(n_features)``.
+        Adam's step. "auto" is ``0.2 / n_features``, and at most 0.02.
     max_iter : int or "auto", default="auto"
         Epochs. "auto" is 10, or enough for 150 steps on a small training set.
     batch_size : int, default=128
@@ -75,7 +75,7 @@ class MLPVerifier(BaseVerifier):
         check_count(self.n_hidden, "n_hidden")
         check_count(self.batch_size, "batch_size")
         self.learning_rate_ = (
-            0.03 / samples.shape[1] ** 0.5
+            min(0.02, 0.2 / samples.shape[1])
             if self.learning_rate == "auto"
             else check_positive(self.learning_rate, "learning_rate")
         )
