@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from sklearn.decomposition import PCA
+
+from skface import Eigenfaces, EigenfacesDisplay, ReconstructionDisplay
+
+sizes = st.integers(6, 40)
+
+
+def data(n, d):
+    return 50 + np.random.default_rng(n * d).normal(size=(n, d)) * np.linspace(1, 4, d)
+
+
+@pytest.mark.parametrize("shape", [(30, 200), (200, 30), (700, 600), (600, 700)])
+@pytest.mark.parametrize("n_components", [7, 0.8])
+@pytest.mark.parametrize("whiten", [False, True])
+def test_equals_exact_pca_up_to_sign(shape, n_components, whiten):
+    X = data(*shape)
+    ours = Eigenfaces(n_components, whiten).fit(X)
+    reference = PCA(n_components, whiten=whiten, svd_solver="full").fit(X)
+    assert_allclose(ours.eigenvalues_, reference.explained_variance_)
+    assert_allclose(ours.explained_variance_ratio_, reference.explained_variance_ratio_)
+    signs = np.sign(np.vecdot(ours.components_, reference.components_))
+    assert_allclose(ours.transform(X) * signs, reference.transform(X), atol=1e-7)
+
+
+@given(sizes, sizes, st.integers(1, 5), st.booleans())
+def test_orthonormal_and_error_equals_the_dropped_eigenvalues(n, d, k, whiten):
+    X = data(n, d)
+    model = Eigenfaces(k, whiten).fit(X)
+    assert_allclose(model.components_ @ model.components_.T, np.eye(k), atol=1e-9)
+    error = np.square(X - model.inverse_transform(model.transform(X))).sum() / (n - 1)
+    assert_allclose(error, Eigenfaces().fit(X).eigenvalues_[k:].sum(), atol=1e-8)
+
+
+@given(sizes, sizes, st.randoms())
+def test_the_order_of_samples_does_not_matter(n, d, random):
+    X = data(n, d)
+    shuffled = X[random.sample(range(n), n)]
+    assert_allclose(
+        Eigenfaces(4).fit(shuffled).components_,
+        Eigenfaces(4).fit(X).components_,
+        atol=1e-7,
+    )
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32])
+@pytest.mark.parametrize("shape", [(20, 50), (50, 20)])
+def test_nothing_past_the_rank_is_amplified(shape, dtype):
+    X = (data(shape[0], 3) @ data(3, shape[1])).astype(dtype)
+    projections = Eigenfaces(10, whiten=True).fit(X).transform(data(*shape))
+    assert projections[:, :3].all()
+    assert not projections[:, 3:].any()
+
+
+def test_images_names_and_displays(ax):
+    images = data(12, 48).reshape(12, 8, 6)
+    model = Eigenfaces().set_output(transform="pandas").fit(images)
+    assert list(model.transform(images))[:2] == ["eigenfaces0", "eigenfaces1"]
+    assert_allclose(model.mean_face_, images.mean(axis=0))
+    assert EigenfacesDisplay.from_estimator(model, n_components=3, ax=ax).ax_.images[
+        0
+    ].get_array().shape == (10, 32)
+    display = ReconstructionDisplay.from_estimator(
+        model, images[:2], n_components=(2, 99), ax=ax
+    )
+    assert_allclose(display.reconstructions[11], images[:2])
+    assert np.abs(display.reconstructions[2] - images[:2]).max() > 1

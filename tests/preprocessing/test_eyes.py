@@ -1,0 +1,81 @@
+import pickle
+import sys
+from queue import SimpleQueue
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.base import clone
+
+from skface import EyeLocator, Face
+from skface.datasets import load_images, load_protocol
+from skface.preprocessing import _eyes
+
+
+def errors(located, truth):
+    found, true = (
+        np.array(
+            [
+                (f.right_eye, f.left_eye) if f.has_eyes else np.zeros((2, 2))
+                for f in faces
+            ]
+        )
+        for faces in (located, truth)
+    )
+    distance = np.linalg.norm(true[:, 0] - true[:, 1], axis=1)
+    return np.linalg.norm(found - true, axis=2).max(axis=1) / distance
+
+
+def test_no_face_is_named_and_given_eyes_are_kept(faces):
+    X = [faces[0][0], Face(np.zeros((90, 90)), name="wall"), np.zeros((1, 3000))]
+    located, found = EyeLocator().locate(X)
+    assert found.tolist() == [True, False, False]
+    assert located[0] is X[0]
+    with pytest.raises(ValueError, match=r"wall, sample 2.*--eyes cropped"):
+        EyeLocator().fit_transform(X)
+
+
+def test_without_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cv2", None)
+    monkeypatch.setattr(_eyes, "_idle", SimpleQueue())
+    with pytest.raises(ImportError, match="pip install"):
+        EyeLocator().transform([np.zeros((9, 9))])
+
+
+@pytest.mark.parametrize("name", ["bioid", "muct"])
+def test_accuracy(shared, name):
+    if name == "bioid":
+        truth = load_images(shared / "faces/bioid")
+    else:
+        truth = load_protocol(shared / "faces/protocols/muct.csv").test[0]
+    X = [face.without_eyes() for face in truth]
+    located = EyeLocator().locate(X)[0]
+    assert np.mean(errors(located, truth) <= 0.10) >= 0.92
+    assert np.mean(errors(located, truth) <= 0.25) >= 0.98
+    other = pickle.loads(pickle.dumps(clone(EyeLocator()).set_params(n_jobs=1)))
+    assert other.transform(X[3:4])[0].left_eye == located[3].left_eye
+
+
+def test_the_largest_face_in_a_large_photo(shared):
+    face = load_images(shared / "faces/bioid")[0]
+    image, photo = Image.open(face.image), Image.new("L", (4000, 3000), 90)
+    photo.paste(image.resize((384 * 4, 286 * 4)), (0, 0))
+    photo.paste(image.resize((384 * 6, 286 * 6)), (1600, 1000))
+    eyes = np.array([face.right_eye, face.left_eye]) * 6 + (1600, 1000)
+    located = EyeLocator().transform([np.asarray(photo)])
+    assert errors(located, [Face("photo", *eyes)]) < 0.1
+
+
+@pytest.mark.parametrize("degrees", [-30, 30])
+def test_a_tilted_face(shared, degrees):
+    face = load_images(shared / "faces/bioid")[0]
+    tilted = Image.open(face.image).rotate(
+        degrees, Image.BICUBIC, center=face.right_eye
+    )
+    turned = (complex(*face.left_eye) - complex(*face.right_eye)) / np.exp(
+        1j * np.radians(degrees)
+    )
+    truth = Face(
+        "photo", face.right_eye, np.add(face.right_eye, (turned.real, turned.imag))
+    )
+    assert errors(EyeLocator().transform([np.asarray(tilted)]), [truth]) < 0.15

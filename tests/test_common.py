@@ -1,0 +1,150 @@
+"""One battery over every estimator."""
+
+import ast
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+import skface
+from skface.recipes import RECIPES
+
+
+class RowsAsWindows:
+    """Turn the checks' short rows into windows, after validation."""
+
+    def _as_windows(self, rows, shape):
+        return rows[:, np.arange(16 * 16) ** 2 // 7 % rows.shape[1]].reshape(-1, 16, 16)
+
+    def _flattens(self, sample_shape):
+        return True
+
+
+class TanTriggs(RowsAsWindows, skface.TanTriggs):
+    pass
+
+
+class DCTMod2(RowsAsWindows, skface.DCTMod2):
+    pass
+
+
+class DenseDCT(RowsAsWindows, skface.DenseDCT):
+    pass
+
+
+class GradientHistograms(RowsAsWindows, skface.GradientHistograms):
+    pass
+
+
+ON_ARRAYS = [
+    TanTriggs(),
+    DCTMod2(),
+    DenseDCT(),
+    GradientHistograms(),
+    skface.GMMSupervectors(),
+    skface.Eigenfaces(),
+    skface.GMMUBMVerifier(),
+    skface.MLPVerifier(),
+    skface.CosineVerifier(),
+    skface.CohortNormalizer(),
+    skface.RBFClassifier(),
+    skface.RBFClassifier("forward"),
+    skface.CentroidClassifier(),
+    skface.CentroidClassifier("mahalanobis"),
+    skface.ScoreCalibrator(),
+]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("estimator", ON_ARRAYS, ids=repr)
+def test_check_estimator(estimator):
+    results = check_estimator(estimator, on_fail=None)
+    assert [
+        (r["check_name"], r["exception"]) for r in results if r["status"] == "failed"
+    ] == []
+    assert sum(r["status"] == "passed" for r in results) >= 40
+
+
+def test_every_estimator_is_in_a_battery():
+    public = [getattr(skface, name) for name in skface.__all__]
+    estimators = {
+        c.__name__
+        for c in public
+        if isinstance(c, type) and issubclass(c, BaseEstimator)
+    }
+    on_faces = {"EyeLocator", "FaceNormalizer", "FaceVerifier", "WindowExtension"}
+    assert estimators == on_faces | {type(e).__name__ for e in ON_ARRAYS}
+
+
+def small_recipe(name):
+    model = skface.make_recipe(name)
+    if model.extension is not None:
+        model.set_params(extension__n_shifts=1, extension__n_scales=0)
+    if name.startswith("mlp"):
+        model.set_params(verifier__max_iter=2, verifier__n_hidden=4)
+    return model
+
+
+@pytest.mark.parametrize("name", ["normalizer", *RECIPES])
+def test_estimators_of_faces(name, protocol, tmp_path):
+    model, method = skface.FaceNormalizer(), "transform"
+    if name != "normalizer":
+        model, method = small_recipe(name), "score_samples"
+    X = protocol.test[0][:12]
+    with pytest.raises(NotFittedError):
+        getattr(model, method)(X)
+    before = repr(model)
+    expected = getattr(model.fit(*protocol.train), method)(X)
+    assert repr(model) == before
+
+    other = clone(model).set_params(n_jobs=1)
+    assert other.get_params()["n_jobs"] == 1
+    close = {"atol": 1e-3 * np.abs(expected).max()}
+    assert_allclose(getattr(other.fit(*protocol.train), method)(X), expected, **close)
+    assert_allclose(getattr(model, method)(X[[7, 2]]), expected[[7, 2]], **close)
+    assert_array_equal(getattr(pickle.loads(pickle.dumps(model)), method)(X), expected)
+    skface.save(model, tmp_path / "model")
+    assert_array_equal(getattr(skface.load(tmp_path / "model"), method)(X), expected)
+
+
+def test_pipeline_scores_with_metadata_routing(protocol):
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = make_pipeline(skface.FaceNormalizer((20, 16)), skface.CosineVerifier())
+        assert model.fit(*protocol.train).score(*protocol.test) > 0.5
+
+
+LAYERS = [
+    *("preprocessing", "mixture", "metrics", "features", "identification"),
+    *(
+        "verification",
+        "datasets",
+        "recipes",
+        "persistence",
+        "gallery",
+        "experiments",
+        "cli",
+    ),
+]
+
+
+def test_imports_go_one_way_and_avoid_private_scikit_learn():
+    root = Path(skface.__file__).parent
+    for path in root.rglob("*.py"):
+        parts = path.relative_to(root).with_suffix("").parts
+        allowed = LAYERS[: LAYERS.index(parts[0]) + 1] if parts[0] in LAYERS else []
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if not isinstance(node, ast.ImportFrom) or parts[0] == "__main__":
+                continue
+            names = [alias.name for alias in node.names]
+            if node.level == len(parts):
+                used = {node.module.split(".")[0]} if node.module else set(names)
+                assert used & set(LAYERS) <= set(allowed), path
+            elif not node.level and node.module.startswith("sklearn"):
+                assert "._" not in ".".join([node.module, *names]), path

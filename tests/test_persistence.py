@@ -1,0 +1,98 @@
+import json
+import stat
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import skface
+from skface.persistence import FORMAT_VERSION
+
+DATA = Path(__file__).parent / "data"
+IMAGES = np.random.default_rng(0).random((12, 16, 16))
+LABELS = np.arange(12) % 2
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [
+            skface.Eigenfaces(4, whiten=True),
+            skface.RBFClassifier(random_state=np.random.RandomState(0)),
+        ],
+        [skface.TanTriggs(), skface.CentroidClassifier("mahalanobis")],
+        [skface.DenseDCT(), skface.GMMSupervectors(2), skface.CosineVerifier()],
+        [skface.Eigenfaces(np.int64(2)), skface.ScoreCalibrator()],
+        [
+            skface.GMMUBMVerifier(
+                ubm=FrozenEstimator(skface.GMMUBMVerifier(2).fit(IMAGES, LABELS))
+            )
+        ],
+    ],
+)
+def test_round_trip(steps, tmp_path):
+    model = make_pipeline(*steps).fit(IMAGES, LABELS)
+    skface.save(model, tmp_path / "model")
+    loaded = skface.load(tmp_path / "model")
+    assert_array_equal(
+        loaded.decision_function(IMAGES), model.decision_function(IMAGES)
+    )
+    assert clone(loaded).fit(IMAGES, LABELS).classes_.tolist() == [0, 1]
+    assert stat.S_IMODE((tmp_path / "model").stat().st_mode) == 0o600
+
+
+def test_another_librarys_step_is_refused_and_the_file_kept(tmp_path):
+    (tmp_path / "model").write_text("before")
+    with pytest.raises(ValueError, match="StandardScaler"):
+        skface.save(
+            make_pipeline(StandardScaler(), skface.CosineVerifier()), tmp_path / "model"
+        )
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": FORMAT_VERSION + 1}, "newer skface"),
+        ({"format": "other"}, "not a skface model"),
+        ({"model": {"class": "Popen", "params": {}, "state": {}}}, "Popen"),
+        ({"model": {"array": "pickled"}}, "not a skface model.*pickle"),
+    ],
+)
+def test_foreign_and_newer_files(tmp_path, change, cause):
+    manifest = json.dumps({"format": "skface", "version": 1} | change).encode()
+    np.savez(
+        tmp_path / "a.npz",
+        manifest=np.frombuffer(manifest, np.uint8),
+        pickled=np.array([None]),
+    )
+    with pytest.raises(ValueError, match=f"a.npz.*{cause}"):
+        skface.load(tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize("size", [0, 10, 500, -30])
+def test_truncated_files(tmp_path, size):
+    skface.save(skface.Eigenfaces().fit(IMAGES), path := tmp_path / "model")
+    path.write_bytes(path.read_bytes()[:size])
+    with pytest.raises(ValueError, match="truncated"):
+        skface.load(path)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_files_of_every_version_score_as_they_did(version):
+    """Each holds small models of drawn faces, some probes, and what they scored."""
+    saved = skface.load(DATA / f"format-{version}.npz")
+    probes = [skface.Face(*face) for face in saved["probes"]]
+    for model, scores in saved["models"]:
+        assert_allclose(model.score_samples(probes), scores, atol=2e-3)
+    gallery = saved["models"][0][0]
+    assert gallery.identify(probes).tolist() == saved["names"]
+    assert (
+        len(gallery.remove(gallery.classes_[0]).enroll(probes[:1], ["new"]).classes_)
+        == 8
+    )

@@ -1,0 +1,133 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+
+from skface import CohortNormalizer, Face, FaceVerifier, WindowExtension, make_recipe
+from skface.metrics import Trials
+from skface.verification import OperatingPoint
+
+
+@pytest.fixture
+def model(protocol):
+    return make_recipe("gmm-40x32").fit(*protocol.train)
+
+
+def test_nothing_is_accepted_without_a_threshold(model, protocol):
+    X, y = protocol.evaluation
+    for call in (lambda: model.identify(X), lambda: model.verify(X, model.classes_[0])):
+        with pytest.raises(NotFittedError, match="calibrate"):
+            call()
+    model.calibrate(X, y)
+    expected = model.score_samples(X)[:, 1] >= model.threshold_
+    assert_array_equal(model.verify(X, [model.classes_[1]] * len(X)), expected)
+    assert 0 < expected.sum() < len(X)
+    with pytest.raises(NotFittedError):
+        model.fit(*protocol.train).identify(X)
+
+
+def test_calibrate_refuses_training_images_under_any_name(model, protocol):
+    X, y = protocol.evaluation
+    face = protocol.train[0][0]
+    copy = Face(face.image / 255, face.right_eye, face.left_eye, name="copy")
+    with pytest.raises(ValueError, match="trained on these: copy"):
+        model.calibrate([*X, copy], [*y, None])
+    with pytest.raises(ValueError, match="3,000 impostor trials"):
+        model.calibrate(X, y, far=0.001)
+
+
+def test_the_same_image_is_enrolled_once(model, protocol):
+    before = model.verifier_.templates_.copy()
+    assert_array_equal(model.enroll(*protocol.train).verifier_.templates_, before)
+
+
+def test_what_the_background_and_the_clients_see(model, protocol):
+    small = {"extension": WindowExtension(1, 0), "verifier__n_gaussians": 64}
+    gmm = (
+        make_recipe("gmm-40x32-extended")
+        .set_params(**small)
+        .fit(*protocol.train)
+        .verifier_
+    )
+    assert_array_equal(gmm.ubm_.means, model.verifier_.ubm_.means)
+    assert_allclose(gmm.templates_[..., 0].sum(axis=1), 2 * 18 * 35, rtol=1e-5)
+    mlp = make_recipe("mlp-40x32").set_params(
+        extension__n_shifts=0, verifier__max_iter=1
+    )
+    assert mlp.fit(*protocol.train).verifier_.negatives_.shape == (2 * 16, 630)
+
+
+def test_memory_does_not_grow_with_the_windows(protocol):
+    def peak(n_shifts):
+        model = make_recipe("gmm-40x32").set_params(
+            extension=WindowExtension(n_shifts), n_jobs=1
+        )
+        model.fit_background(*protocol.train)
+        tracemalloc.start()
+        model.enroll(protocol.train[0][:2], ["a", "a"])
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    assert peak(16) < 1.5 * peak(4)
+
+
+def test_max_background_bounds_the_background_only(protocol):
+    model = make_recipe("gmm-40x32").set_params(max_background=6).fit(*protocol.train)
+    assert [len(images) for images in model.background_images_.values()] == [2, 2, 2]
+    assert len(model.classes_) == 8
+
+
+def test_images_with_no_face(protocol):
+    wall, (X, y) = Face(np.zeros((60, 60)), name="wall"), protocol.train
+    with pytest.warns(UserWarning, match="wall"):
+        model = make_recipe("gmm-40x32", locate_eyes=True).fit([*X, wall], [*y, y[0]])
+    assert model.skipped_ == ["wall"]
+    model.calibrate(*protocol.evaluation)
+    assert model.predict([wall, X[0]]).tolist() == [None, y[0]]
+    assert model.identify([wall, X[0]]).tolist() == [None, y[0]]
+    assert not model.verify([wall], y[0])[0]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "grid"),
+    [
+        ("mlp-40x32", {"verifier__n_hidden": [2, 8], "extension__n_shifts": [0]}),
+        (
+            "gmm-40x32-extended",
+            {"verifier__n_gaussians": [4, 8], "extension__n_shifts": [0, 1]},
+        ),
+    ],
+)
+def test_parallel_searches(protocol, recipe, grid):
+    search = GridSearchCV(make_recipe(recipe), grid, cv=protocol.cv, n_jobs=2)
+    search.fit(*protocol.development)
+    assert search.best_score_ > 0.6
+    assert set(search.classes_) == set(protocol.train[1])
+
+
+def test_embeddings_get_thresholds_that_hold():
+    rng = np.random.default_rng(0)
+    people = rng.normal(size=(700, 64))
+
+    def shots(rows):
+        return people[rows] + rng.normal(0, 0.6, (len(rows), 64)), rows
+
+    model = FaceVerifier(None, CohortNormalizer()).fit(*shots(np.arange(50).repeat(3)))
+    model.calibrate(*shots(np.arange(200)), far=0.02)
+    strangers, _ = shots(np.arange(200, 700))
+    assert 0.015 < np.mean(model.score_samples(strangers) >= model.threshold_) < 0.025
+    assert np.mean([name is not None for name in model.identify(strangers)]) < 0.04
+    assert np.mean(model.identify(shots(np.arange(50))[0]) == np.arange(50)) > 0.9
+
+
+def test_the_identification_threshold_tightens_with_the_gallery():
+    scores = np.random.default_rng(0).exponential(size=(510, 10))
+    trials = Trials.from_scores(np.arange(510), scores, np.arange(10))
+    point = OperatingPoint.from_trials(trials, far=0.01)
+    for n in (1, 10, 10_000):
+        assert_allclose(point.identification_threshold(n), np.log(100 * n), rtol=0.15)
+        assert_allclose(point.stranger_rate(n), 0.01, rtol=0.1)
