@@ -1,7 +1,10 @@
 """Small pieces of linear algebra that several estimators use."""
 
+from functools import partial
+
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 
 def principal_axes(
@@ -15,10 +18,12 @@ def principal_axes(
     by_gram = len(centred) < centred.shape[1]
     product = centred @ centred.T if by_gram else centred.T @ centred
     size = len(product)
-    if n_axes is not None and size > max(500, 5 * n_axes):
-        values, vectors = linalg.eigh(
-            product.T, subset_by_index=(size - n_axes, size - 1), overwrite_a=True
-        )
+    if n_axes is not None and size > max(1000, 10 * n_axes) and product.any():
+        # Lanczos to machine precision, from a fixed start, reading one triangle.
+        multiply = partial(linalg.get_blas_funcs("symv", [product]), 1.0, product.T)
+        operator = LinearOperator(product.shape, multiply, dtype=product.dtype)
+        start = np.random.default_rng(0).standard_normal(size).astype(product.dtype)
+        values, vectors = eigsh(operator, n_axes, which="LA", v0=start)
     else:
         values, vectors = np.linalg.eigh(product.astype(float, copy=False))
     values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]

@@ -95,9 +95,14 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         count = self._requested_count(rows.shape)
         self.image_shape_ = shape
         self.mean_ = rows.mean(axis=0, dtype=float)
-        centred = rows - self.mean_
-        squares, axes = principal_axes(centred, count, rounding_noise(rows))
-        ratios = squares / np.vdot(centred, centred)
+        # A large float32 problem stays in float32, unless that loses components.
+        is_large = count is not None and min(rows.shape) > 1000
+        for dtype in dict.fromkeys([rows.dtype.type] * is_large + [np.float64]):
+            centred = rows - self.mean_.astype(dtype)
+            squares, axes = principal_axes(centred, count, rounding_noise(rows))
+            if len(squares) == count:
+                break
+        ratios = squares / np.vecdot(centred, centred).sum(dtype=float)
         if count is None:
             enough = (
                 np.searchsorted(ratios.cumsum(), self.n_components or 2, "right") + 1

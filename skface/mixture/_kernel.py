@@ -75,8 +75,16 @@ class Kernel:
 
     def expand(self, vectors: np.ndarray) -> np.ndarray:
         """Return the rows ``[1, z, z²]``."""
-        z = (vectors - self.centre) / self.scale
-        return np.concatenate([np.ones_like(z[:, :1]), z, z * z], axis=1)
+        # Stored by column, so that each operation runs along many vectors.
+        columns = np.empty(
+            (self.coefficients.shape[1], len(vectors)), self.centre.dtype
+        )
+        ones, z, squares = np.split(columns, [1, 1 + len(self.centre)])
+        ones[:], z[:] = 1, vectors.T
+        z -= self.centre[:, None]
+        z /= self.scale[:, None]
+        np.square(z, out=squares)
+        return columns.T
 
     def chunks(self, n_vectors: int) -> list[slice]:
         """Cut vectors into runs whose log-densities fit the cache."""
@@ -98,11 +106,13 @@ class Kernel:
             weights = np.ones(len(rows)) if repeats is None else repeats[block]
             weights = weights.astype(rows.dtype)
             peak, total = np.empty((2, len(rows)), rows.dtype)
+            block_sums = np.zeros(sums.shape, rows.dtype)
             for part in self.chunks(len(rows)):
                 joint = self.coefficients @ rows[part].T
                 peak[part], total[part] = exp_below_peak(joint)
                 share = weights[part] / total[part]
-                sums += joint @ (rows[part, :width] * share[:, None])
+                block_sums += joint @ (rows[part, :width] * share[:, None])
+            sums += block_sums
             log_likelihood += np.sum(weights * (peak + np.log(total)), dtype=float)
         return sums, float(log_likelihood)
 

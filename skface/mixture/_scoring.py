@@ -1,5 +1,6 @@
 """Likelihood ratios between adapted mixtures and their background model."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from .._validation import join_bags
 from ._kernel import CHUNK, Kernel, Mixture, log_sum_exp
 
 _TASK_VECTORS = 8192
-_CLIENTS_AT_ONCE = 128
+_CLIENTS_AT_ONCE = 256
 
 
 def log_likelihood_ratios(
@@ -76,6 +77,27 @@ def _starts(owners: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(owners, prepend=-1))
 
 
+def _log_ratio(make_terms: Callable[[], np.ndarray]) -> np.ndarray:
+    """Return the log-sum-exp over axis 0, for results that are nearly always near 0.
+
+    That saves finding each peak. For an outlier, the terms are made again and
+    summed the careful way.
+    """
+    terms = make_terms()
+    flat = terms.reshape(len(terms), -1)
+    np.exp(flat.clip(-75, 75, out=flat), out=flat)
+    ratios = np.log(np.ones(len(flat), flat.dtype) @ flat)
+    if ratios.min() < -35 or ratios.max() > 74:
+        ratios = log_sum_exp(make_terms().reshape(flat.shape))
+    return ratios.reshape(terms.shape[1:])
+
+
+def _multiply_add(
+    a: np.ndarray, b: np.ndarray, c: np.ndarray, out: np.ndarray
+) -> np.ndarray:
+    return np.add(np.matmul(a, b, out=out), c, out=out)
+
+
 def _exact(kernel: Kernel, gains: np.ndarray, task: _Task) -> np.ndarray:
     """Sum each bag's ratios; ``gains`` is (n_clients, n_gaussians, 1 + n_features)."""
     rows = kernel.expand(task.vectors)
@@ -86,9 +108,8 @@ def _exact(kernel: Kernel, gains: np.ndarray, task: _Task) -> np.ndarray:
         linear = rows[part, : gains.shape[2]].T.copy()
         joint = np.empty_like(posterior)
         for client, gain in enumerate(gains):
-            np.matmul(gain, linear, out=joint)
-            joint += posterior
-            ratios[client, part] = log_sum_exp(joint)
+            terms = partial(_multiply_add, gain, linear, posterior, joint)
+            ratios[client, part] = _log_ratio(terms)
     return np.add.reduceat(ratios, task.starts, axis=1, dtype=float).T
 
 
@@ -101,7 +122,7 @@ def _top_c(kernel: Kernel, gains: np.ndarray, top_c: int, task: _Task) -> np.nda
     rows = kernel.expand(task.vectors)
     best, posterior = _best_gaussians(kernel, rows, top_c)
     order = np.argsort(best, axis=None, kind="stable")
-    pairs = rows[:, : gains.shape[1]].take(order % len(rows), axis=0)
+    pairs = rows[:, : gains.shape[1]].copy().take(order % len(rows), axis=0)
     pairs[:, -1] = posterior.take(order)
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
@@ -119,8 +140,7 @@ def _top_c(kernel: Kernel, gains: np.ndarray, top_c: int, task: _Task) -> np.nda
             np.matmul(pairs[run], gains[gaussian, :, clients], out=joint[run])
         ratios = np.empty((len(rows), width), rows.dtype)
         for part in slices(len(rows), CHUNK // (top_c * width)):
-            terms = joint.take(place[:, part], axis=0).reshape(top_c, -1)
-            ratios[part] = log_sum_exp(terms).reshape(-1, width)
+            ratios[part] = _log_ratio(partial(joint.take, place[:, part], axis=0))
         sums[:, clients] = np.add.reduceat(ratios, task.starts, dtype=float)
     return sums
 

@@ -1,5 +1,7 @@
 """Lighting normalisation."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -62,17 +64,23 @@ class TanTriggs(WindowTransformer):
         noise = 16 * np.finfo(levels.dtype).eps * levels.max(axis=(1, 2), keepdims=True)
         edges *= np.abs(edges) > noise
         alpha, tau = float(self.alpha), float(self.tau)
-        for bound in (np.inf, tau):
-            powers = np.abs(edges).clip(noise, bound) ** alpha
-            contrast = powers.mean(axis=(1, 2), keepdims=True) ** (1 / alpha)
-            contrast[contrast == 0] = 1
-            edges /= contrast
-            noise = np.minimum(noise / contrast, tau)
-        return tau * np.tanh(edges / tau)
+        powers = np.abs(edges).clip(noise + np.finfo(edges.dtype).tiny, np.inf) ** alpha
+        first = powers.mean(axis=(1, 2), keepdims=True)
+        # The first division scales every power alike, so they need not be taken again.
+        both = powers.clip(0, first * tau**alpha).mean(axis=(1, 2), keepdims=True)
+        edges /= tau * np.maximum(both ** (1 / alpha), np.finfo(edges.dtype).tiny)
+        return tau * np.tanh(edges)
 
     def _flattens(self, sample_shape: tuple[int, ...]) -> bool:
         return len(sample_shape) == 1
 
 
 def _blur(windows: np.ndarray, sigma: float) -> np.ndarray:
-    return gaussian_filter1d(gaussian_filter1d(windows, sigma, axis=1), sigma, axis=2)
+    """Filter by two matrix products, which for windows beats a convolution."""
+    down, across = (_blur_matrix(n, sigma, windows.dtype) for n in windows.shape[1:])
+    return down @ (windows @ across.T)
+
+
+@lru_cache(maxsize=16)
+def _blur_matrix(size: int, sigma: float, dtype: np.dtype) -> np.ndarray:
+    return gaussian_filter1d(np.eye(size, dtype=dtype), sigma, axis=0)

@@ -77,7 +77,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         )
         samples = self._check_samples(X, reset=False)
         rows, labels = check_labels(y, len(samples))
-        classes, groups = group_rows(labels)
+        (classes, groups), samples = group_rows(labels), self._prepare(samples)
         return self._enroll(classes, [samples[rows[g]] for g in groups], one_batch)
 
     def remove(self, labels: Any) -> Self:
@@ -165,8 +165,8 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
     def _forget(self, labels: np.ndarray) -> None:
         """Drop what the background holds of these people."""
 
-    def _prepare(self, samples: np.ndarray) -> Any:
-        """Do the part of scoring that is the same for all clients."""
+    def _prepare(self, samples: np.ndarray) -> np.ndarray:
+        """Do the part of enrolment and scoring that is the same for all clients."""
         return samples
 
     def _check_samples(self, X: Any, *, reset: bool) -> np.ndarray:
@@ -179,7 +179,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
     def _template(
         self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
     ) -> np.ndarray:
-        """Make a client's template from batches of samples, and any earlier one."""
+        """Make a client's template from prepared batches, and any earlier one."""
         raise NotImplementedError
 
     def _compare(

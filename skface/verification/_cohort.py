@@ -80,9 +80,12 @@ class CohortNormalizer(BaseVerifier):
         self.cohort_labels_ = (
             np.full(len(chosen), None) if labels is None else people[chosen]
         )
+        sources = [groups[i] for i in chosen]
+        prepared = self._prepare(samples[np.concatenate(sources)])
+        ends = np.cumsum([len(rows) for rows in sources])
         self.cohort_templates_ = self._make_templates(
             self.cohort_labels_,
-            [samples[groups[i]] for i in chosen],
+            np.split(prepared, ends[:-1]),
             one_batch,
             [None] * len(chosen),
         )
@@ -93,7 +96,7 @@ class CohortNormalizer(BaseVerifier):
     ) -> np.ndarray:
         return self.verifier_._template(batches, label, earlier)
 
-    def _prepare(self, samples: np.ndarray) -> Any:
+    def _prepare(self, samples: np.ndarray) -> np.ndarray:
         return self.verifier_._prepare(samples)
 
     def _compare(

@@ -63,19 +63,17 @@ class CosineVerifier(BaseVerifier):
 
     def _fit_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
         weight = check_positive(self.between_weight, "between_weight", or_zero=True)
-        mean = samples.mean(axis=0, dtype=float)
-        self.mean_ = mean.astype(samples.dtype)
+        self.mean_ = samples.mean(axis=0, dtype=float).astype(samples.dtype)
         self.axes_, self.damping_ = samples[:0].copy(), np.empty(0, samples.dtype)
         if self.regularization is None:
             return
         regularization = check_positive(self.regularization, "regularization")
         people = np.arange(len(samples)) if labels is None else labels
         codes = np.unique(people, return_inverse=True)[1]
-        deviations = samples - mean
+        deviations = samples - self.mean_
         deviations -= (1 - weight**0.5) * class_means(deviations, codes)[codes]
-        squares, axes = principal_axes(deviations)
+        squares, self.axes_ = principal_axes(deviations)
         floor = regularization * squares.sum() / len(samples)
-        self.axes_ = axes.astype(samples.dtype)
         self.damping_ = (1 - np.sqrt(floor / (squares + floor))).astype(samples.dtype)
 
     def _prepare(self, samples: np.ndarray) -> np.ndarray:
@@ -86,10 +84,8 @@ class CosineVerifier(BaseVerifier):
     def _template(
         self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
     ) -> np.ndarray:
-        template: Any = 0 if earlier is None else earlier
-        for samples in batches:
-            template = template + self._prepare(samples).sum(axis=0)
-        return template
+        start: Any = 0 if earlier is None else earlier
+        return sum((vectors.sum(axis=0) for vectors in batches), start)
 
     def _compare(
         self, probes: Any, templates: np.ndarray, labels: np.ndarray

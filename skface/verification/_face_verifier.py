@@ -1,5 +1,6 @@
 """A whole system, from photos to decisions."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -275,7 +276,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             iter(samples) if self.extension is None else self.extension.extend(samples)
         )
         while batch := list(islice(windows, _WINDOW_BATCH)):
-            yield self.verifier_._check_samples(self._transform(batch), reset=False)
+            checked = self.verifier_._check_samples(self._transform(batch), reset=False)
+            yield self.verifier_._prepare(checked)
 
     def _transform(self, samples: Any) -> Any:
         return (
@@ -285,7 +287,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         )
 
     def _scores(self, samples: np.ndarray, columns: slice | np.ndarray) -> np.ndarray:
-        parts = slices(len(samples), min(_PROBE_BATCH, max(8, len(samples) // 4)))
+        # Equal batches, in fours, keep the cores evenly busy.
+        n_batches = 4 * math.ceil(len(samples) / (4 * _PROBE_BATCH))
+        parts = slices(
+            len(samples), max(8, math.ceil(len(samples) / max(n_batches, 1)))
+        )
         scores = np.empty((len(samples), len(self.classes_[columns])))
         task = partial(self._score_batch, columns)
         batches = parallel_map(

@@ -31,7 +31,7 @@ class MLPVerifier(BaseVerifier):
         Adam's step. "auto" is ``0.2 / n_features``, and at most 0.02.
     max_iter : int or "auto", default="auto"
         Epochs. "auto" is 10, or enough for 150 steps on a small training set.
-    batch_size : int, default=128
+    batch_size : int, default=256
         Most samples per step.
     random_state : int or RandomState, optional
         Sets the initial weights and the order of samples.
@@ -57,7 +57,7 @@ class MLPVerifier(BaseVerifier):
         *,
         learning_rate: float | str = "auto",
         max_iter: int | str = "auto",
-        batch_size: int = 128,
+        batch_size: int = 256,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -108,9 +108,7 @@ class MLPVerifier(BaseVerifier):
                 f"The background has only one class, so {label!r} has no negatives. "
                 "MLPVerifier needs samples of at least one other person."
             )
-        positives = np.concatenate(
-            [self._prepare(b) for b in batches], dtype=np.float32
-        )
+        positives = np.concatenate(list(batches), dtype=np.float32)
         # Seeded by the label, so that it does not matter who else is enrolled.
         rng = np.random.default_rng([self.seed_, zlib.crc32(str(label).encode())])
         weights = initial_weights(len(self.mean_), self.n_hidden, rng)

@@ -14,7 +14,7 @@ def data(n, d):
     return 50 + np.random.default_rng(n * d).normal(size=(n, d)) * np.linspace(1, 4, d)
 
 
-@pytest.mark.parametrize("shape", [(30, 200), (200, 30), (700, 600), (600, 700)])
+@pytest.mark.parametrize("shape", [(30, 200), (200, 30), (1100, 1010), (1010, 1100)])
 @pytest.mark.parametrize("n_components", [7, 0.8])
 @pytest.mark.parametrize("whiten", [False, True])
 def test_equals_exact_pca_up_to_sign(shape, n_components, whiten):
@@ -54,6 +54,18 @@ def test_nothing_past_the_rank_is_amplified(shape, dtype):
     projections = Eigenfaces(10, whiten=True).fit(X).transform(data(*shape))
     assert projections[:, :3].all()
     assert not projections[:, 3:].any()
+
+
+@pytest.mark.parametrize("decay", [0.8, 0.2])
+def test_large_float32_data(decay):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(1100, 9)) * decay ** np.arange(9)) @ rng.normal(
+        size=(9, 1010)
+    )
+    expected = PCA(6, svd_solver="full").fit(X).explained_variance_
+    assert_allclose(
+        Eigenfaces(6).fit(X.astype(np.float32)).eigenvalues_, expected, rtol=1e-4
+    )
 
 
 def test_images_names_and_displays(ax):

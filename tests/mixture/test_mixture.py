@@ -105,7 +105,7 @@ def test_map_and_likelihood_ratios_equal_the_formulas(seed, top_c, kind):
         (offset + rng.normal(size=(n, 3))).astype(dtype) for n in rng.integers(1, 40, 4)
     ]
     bags[0] = np.tile(bags[0], (2, 1))
-    bags[3][0] += 12  # An outlier, whose densities underflow.
+    bags[3][0] += 12 if offset else 200  # An outlier, whose densities underflow.
     model = GMMUBMVerifier(ubm=ubm, relevance_factor=3, top_c=top_c).fit(
         bags[:3], [0, 1, 1]
     )
