@@ -1,0 +1,103 @@
+"""Test HTER of the recipes, and of Bob's ISV, on all eleven protocols.
+
+python benchmarks/errors.py FACES [--systems default bob-isv] [--parts]
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import clone
+
+from skface import CosineVerifier, DenseDCT, EyeLocator, evaluate, make_recipe
+from skface.datasets import load_folder, load_protocol
+from skface.recipes import RECIPES
+
+SETS = {
+    "orl": [f"orl-{i}" for i in range(1, 6)],
+    "yaleb": [f"yaleb-{i}" for i in range(1, 6)],
+    "muct": ["muct"],
+}
+
+#: The default recipe with one part changed.
+PARTS = {
+    "No Tan-Triggs": {"features__tantriggs": "passthrough"},
+    "`DenseDCT` for the gradient histograms": {
+        "features__gradienthistograms": DenseDCT(12, mirror=True)
+    },
+    "No mirror image": {"features__gradienthistograms__mirror": False},
+    "80x64 window": {"features__facenormalizer__shape": (80, 64)},
+    "Tighter window, eyebrows to mouth": {
+        "features__facenormalizer__eye_distance": 0.66,
+        "features__facenormalizer__eye_level": 0.22,
+    },
+    "Plain supervectors (`temperature=1`, `evenness=0`)": {
+        "features__gmmsupervectors__temperature": 1,
+        "features__gmmsupervectors__evenness": 0,
+    },
+    "No within-person damping": {"verifier__verifier__regularization": None},
+    "No T-norm": {"verifier": CosineVerifier()},
+}
+
+
+def print_row(name, model, faces):
+    cells = []
+    for protocols in SETS.values():
+        rates = []
+        for protocol in protocols:
+            data = load_protocol(faces / "protocols" / f"{protocol}.csv")
+            start = time.perf_counter()
+            rates.append(evaluate(model, data).test.hter)
+            seconds = time.perf_counter() - start
+        cells.append(f"{100 * np.mean(rates):.2f}")
+    print(f"| {name} | {' | '.join(cells)} | {seconds:.0f} s |", flush=True)
+
+
+def located_eyes(faces):
+    """Compare given with located eyes on the images where a face is found."""
+    protocol = load_protocol(faces / "protocols/muct.csv")
+    located, found = EyeLocator().locate([face.without_eyes() for face in protocol.X])
+    result = evaluate(make_recipe(locate_eyes=True), protocol.with_samples(located))
+    print(
+        f"Located eyes, counting {np.sum(~found)} with no face: {result.test.hter:.2%}"
+    )
+    for name, X in (("Given", protocol.X), ("Located", located)):
+        kept = type(protocol)(
+            X[found], protocol.subjects[found], protocol.splits[found]
+        )
+        test = evaluate(make_recipe(), kept).test
+        low, high = test.intervals.hter
+        print(f"{name} eyes, those left out: {test.hter:.2%} ({low:.2%} to {high:.2%})")
+
+
+def orl_identification(faces):
+    X, y = load_folder(faces / "orl")
+    first = np.array([int(face.image.stem) <= 5 for face in X])
+    right = make_recipe().fit(X[first], y[first]).predict(X[~first]) == y[~first]
+    print(f"ORL, images 1 to 5 enrolled: {right.sum()} of {len(right)} named rightly")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("faces", type=Path)
+    parser.add_argument("--systems", nargs="*", default=[*RECIPES, "bob-isv"])
+    parser.add_argument("--parts", action="store_true", help="study the default recipe")
+    args = parser.parse_args()
+    print("| System | orl | yaleb | muct | Time on muct |", "|---" * 5 + "|", sep="\n")
+    for name in args.systems:
+        if name == "bob-isv":
+            from bob_isv import bob_isv
+
+            print_row("Bob's ISV with T-norm", bob_isv(), args.faces)
+        else:
+            print_row(f"`{name}`", make_recipe(name), args.faces)
+    if args.parts:
+        for name, change in PARTS.items():
+            print_row(name, clone(make_recipe().set_params(**change)), args.faces)
+        located_eyes(args.faces)
+        orl_identification(args.faces)
+
+
+if __name__ == "__main__":
+    main()
