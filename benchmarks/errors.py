@@ -4,7 +4,6 @@ python benchmarks/errors.py FACES [--systems default bob-isv] [--parts]
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
@@ -47,11 +46,9 @@ def print_row(name, model, faces):
         rates = []
         for protocol in protocols:
             data = load_protocol(faces / "protocols" / f"{protocol}.csv")
-            start = time.perf_counter()
             rates.append(evaluate(model, data).test.hter)
-            seconds = time.perf_counter() - start
         cells.append(f"{100 * np.mean(rates):.2f}")
-    print(f"| {name} | {' | '.join(cells)} | {seconds:.0f} s |", flush=True)
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def located_eyes(faces):
@@ -84,7 +81,7 @@ def main():
     parser.add_argument("--systems", nargs="*", default=[*RECIPES, "bob-isv"])
     parser.add_argument("--parts", action="store_true", help="study the default recipe")
     args = parser.parse_args()
-    print("| System | orl | yaleb | muct | Time on muct |", "|---" * 5 + "|", sep="\n")
+    print("| System | orl | yaleb | muct |", "|---" * 4 + "|", sep="\n")
     for name in args.systems:
         if name == "bob-isv":
             from bob_isv import bob_isv

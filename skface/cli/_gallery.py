@@ -135,10 +135,21 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
         f"Eyes: {summary.eyes}."
     )
     print(f"verify, at the threshold {summary.threshold:.2f}:")
-    for kind, rate, (low, high) in (
-        ("FAR", summary.far, summary.far_interval),
-        ("FRR", summary.frr, summary.frr_interval),
-    ):
-        print(f"  expected {kind} {rate:.2%} (95% interval {low:.2%} to {high:.2%})")
+    if summary.far_measured:
+        _print_rate("FAR", summary.far, summary.far_interval)
+    else:
+        print(
+            f"  FAR aimed at {summary.far:.2%} but not measured: the gallery began "
+            "with too few "
+            "people of its own, so the threshold is set cautiously"
+        )
+    _print_rate("FRR", summary.frr, summary.frr_interval)
     print(f"identify, at the threshold {summary.identification_threshold:.2f}:")
     print(f"  about {summary.stranger_rate:.2%} of strangers get a name")
+
+
+def _print_rate(kind: str, rate: float, interval: tuple[float, float]) -> None:
+    print(
+        f"  expected {kind} {rate:.2%} (95% interval {interval[0]:.2%} to "
+        f"{interval[1]:.2%})"
+    )

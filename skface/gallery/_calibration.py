@@ -1,5 +1,7 @@
 """Set a threshold by cross-validation over people."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.base import clone
 
@@ -12,6 +14,10 @@ from ..verification._samples import spread_over_people
 
 _N_FOLDS, _FEWEST_PEOPLE, _MOST_IMAGES = 4, 6, 600
 
+# Where the FAR cannot be measured, the threshold is at least this share of the
+# median genuine score. It was chosen with MUCT and ORL as each other's background.
+_SHARE_OF_GENUINE = 0.85
+
 _ADVICE = (
     "Add other people's photos with --background DIR (one subfolder per person, "
     "best taken like yours) or --background orl, or enrol more people at once."
@@ -19,17 +25,28 @@ _ADVICE = (
 
 
 def cross_calibrate(
-    model: FaceVerifier, faces: np.ndarray, labels: np.ndarray, far: float
+    model: FaceVerifier,
+    faces: np.ndarray,
+    labels: np.ndarray,
+    is_own: np.ndarray,
+    far: float,
 ) -> OperatingPoint:
     """Set the threshold for ``far`` from people and images held out of training.
 
     Each fold fits the background without a quarter of the people, and enrols
     everybody without one of their images. Those images make the genuine trials, and
-    the held-out people claim everybody else.
+    the held-out people claim everybody else. ``is_own`` marks the gallery's photos,
+    as against a separate background's.
     """
     needed = trials_needed(far)
-    rows = spread_over_people(labels, max(_MOST_IMAGES, 3 * int(needed**0.5)))
-    faces = faces[rows]
+    most = max(_MOST_IMAGES, 3 * int(needed**0.5))
+    own, others = np.flatnonzero(is_own), np.flatnonzero(~is_own)
+    rows = own[spread_over_people(labels[own], most)]
+    if len(others) and len(rows) < most:
+        rows = np.append(
+            rows, others[spread_over_people(labels[others], most - len(rows))]
+        )
+    faces, is_own = faces[rows], is_own[rows]
     people, groups = group_rows(labels[rows])
     n_trials = len(faces) * (len(people) - 1)
     if n_trials < needed or len(people) < _FEWEST_PEOPLE:
@@ -57,9 +74,9 @@ def cross_calibrate(
         fitted = clone(model).fit_background(faces[background], person[background])
         fitted.enroll(faces[~is_probe], person[~is_probe])
         shown = np.flatnonzero(is_probe | is_stranger)
-        own = person[shown, None] == np.arange(len(people))
+        same = person[shown, None] == np.arange(len(people))
         row, claim = np.nonzero(
-            np.where(own, is_probe[shown, None], is_stranger[shown, None])
+            np.where(same, is_probe[shown, None], is_stranger[shown, None])
         )
         return shown[row], claim, fitted.score_samples(faces[shown])[row, claim]
 
@@ -69,4 +86,20 @@ def cross_calibrate(
     trials = Trials(
         person[probe] == claim, scores, probe, person[probe], claim, names, people
     )
-    return OperatingPoint.from_trials(trials, far)
+    return _operating_point(trials, is_own[probe] & np.isin(claim, person[is_own]), far)
+
+
+def _operating_point(
+    trials: Trials, among_own: np.ndarray, far: float
+) -> OperatingPoint:
+    """Trust the trials among the gallery's own people over the background's.
+
+    Photos from one camera resemble each other more than they resemble a background
+    from another, so the background's trials can understate the FAR fifty-fold.
+    """
+    if (among_own & ~trials.y_true).sum() >= trials_needed(far):
+        return OperatingPoint.from_trials(trials.select(among_own | trials.y_true), far)
+    groups = filter(np.any, (trials.y_true, trials.y_true & among_own))
+    floor = _SHARE_OF_GENUINE * max(float(np.median(trials.y_score[g])) for g in groups)
+    point = OperatingPoint.from_trials(trials, far, at_least=floor)
+    return replace(point, far=far, far_interval=(0.0, 1.0), far_measured=False)

@@ -43,7 +43,8 @@ class Decision:
 class Summary:
     """Who is in a gallery, with how many images, and the errors to expect.
 
-    ``far`` and ``frr``, with their 95% intervals, are ``verify``'s.
+    ``far`` and ``frr``, with their 95% intervals, are ``verify``'s; see
+    :class:`OperatingPoint` for ``far_measured``.
     ``stranger_rate`` is the estimated share of strangers that ``identify`` names.
     After ``enroll``, ``no_face`` names the images that were skipped, and
     ``not_enrolled`` the people who had no others.
@@ -55,6 +56,7 @@ class Summary:
     target_far: float
     far: float
     far_interval: tuple[float, float]
+    far_measured: bool
     frr: float
     frr_interval: tuple[float, float]
     identification_threshold: float
@@ -236,12 +238,11 @@ def _create(
 ) -> FaceVerifier:
     """Return a calibrated model with nobody enrolled."""
     trials_needed(far)
+    n_own = len(faces)
     if background is not None:
         others, labels = _background(*background, eyes)
         faces, names = np.append(faces, others), np.append(names, labels)
-        is_gallery = np.arange(len(faces)) < len(faces) - len(others)
-    else:
-        is_gallery = np.ones(len(faces), bool)
+    is_gallery = np.arange(len(faces)) < n_own
     # Copies, and one person under two names, would be tested against themselves.
     digests = np.array(list(parallel_map(fingerprint, list(faces))))
     doubles = [*names[is_gallery], *names[np.isin(digests, digests[is_gallery])]]
@@ -249,7 +250,9 @@ def _create(
     keep = np.sort(keep[np.unique(digests[keep], return_index=True)[1]])
 
     model = make_recipe(locate_eyes=eyes == "auto")
-    operating_point = cross_calibrate(model, faces[keep], names[keep], far)
+    operating_point = cross_calibrate(
+        model, faces[keep], names[keep], is_gallery[keep], far
+    )
     model.fit_background(faces[keep], names[keep])
     model.operating_point_ = operating_point
     return model
@@ -277,6 +280,7 @@ def _summary(model: FaceVerifier) -> Summary:
         target_far=point.target_far,
         far=point.far,
         far_interval=point.far_interval,
+        far_measured=point.far_measured,
         frr=point.frr,
         frr_interval=point.frr_interval,
         identification_threshold=point.identification_threshold(n_clients),

@@ -1,6 +1,6 @@
 """From a matrix of scores to genuine and impostor trials."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -121,6 +121,11 @@ class Trials:
             probes,
             people,
         )
+
+    def select(self, mask: np.ndarray) -> Self:
+        """Return some of the trials."""
+        per_trial = ("y_true", "y_score", "probe", "subject", "claim")
+        return replace(self, **{name: getattr(self, name)[mask] for name in per_trial})
 
     def require_same(self, other: Self) -> None:
         """Raise unless both hold the same claims in the same order."""

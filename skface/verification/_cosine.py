@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._linalg import class_means, principal_axes, unit_rows
+from .._linalg import class_means, principal_axes
 from .._validation import check_positive, check_samples
 from ._base import BaseVerifier
 
@@ -18,6 +18,11 @@ class CosineVerifier(BaseVerifier):
     where ``S`` is the background's within-person scatter plus ``between_weight``
     times its between-person scatter, and ``s`` is ``trace(S) / n_samples``. A
     client's template is the sum of their unit vectors.
+
+    All new samples share the error of the background's mean, which the background's
+    own do not. With few people and long vectors, that would make clients enrolled
+    later score higher than the first. So ``bias_`` times the lengths of both vectors
+    outside the background's span is taken off the cosine.
 
     Parameters
     ----------
@@ -33,12 +38,14 @@ class CosineVerifier(BaseVerifier):
     Attributes
     ----------
     classes_ : array of shape (n_clients,)
-    templates_ : array of shape (n_clients, n_features)
+    templates_ : array of shape (n_clients, n_features + 1)
     mean_ : array of shape (n_features,)
     axes_ : array of shape (n_axes, n_features)
         The damped directions.
     damping_ : array of shape (n_axes,)
         The share taken off along each.
+    bias_ : float
+        The squared standard error of the background's mean, over people.
 
     Examples
     --------
@@ -65,6 +72,7 @@ class CosineVerifier(BaseVerifier):
         weight = check_positive(self.between_weight, "between_weight", or_zero=True)
         self.mean_ = samples.mean(axis=0, dtype=float).astype(samples.dtype)
         self.axes_, self.damping_ = samples[:0].copy(), np.empty(0, samples.dtype)
+        self.bias_ = 0.0
         if self.regularization is None:
             return
         regularization = check_positive(self.regularization, "regularization")
@@ -75,11 +83,20 @@ class CosineVerifier(BaseVerifier):
         squares, self.axes_ = principal_axes(deviations)
         floor = regularization * squares.sum() / len(samples)
         self.damping_ = (1 - np.sqrt(floor / (squares + floor))).astype(samples.dtype)
+        if codes.max() > 0:
+            centres = class_means(self._prepare(samples)[:, :-1], codes)
+            self.bias_ = float(np.vecdot(centres, centres).mean() / len(centres))
 
     def _prepare(self, samples: np.ndarray) -> np.ndarray:
+        """Return unit vectors, each followed by its length outside the damped axes."""
         vectors = samples - self.mean_
-        vectors -= (vectors @ self.axes_.T * self.damping_) @ self.axes_
-        return unit_rows(vectors)
+        along = vectors @ self.axes_.T
+        total = np.vecdot(vectors, vectors)
+        outside = total - np.vecdot(along, along)
+        outside = np.sqrt(outside * (outside > 1e-3 * total))
+        vectors -= (along * self.damping_) @ self.axes_
+        rows = np.column_stack([vectors, outside])
+        return rows / _lengths(rows)[:, None]
 
     def _template(
         self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
@@ -90,5 +107,11 @@ class CosineVerifier(BaseVerifier):
     def _compare(
         self, probes: Any, templates: np.ndarray, labels: np.ndarray
     ) -> np.ndarray:
-        lengths = np.sqrt(np.vecdot(templates, templates))
-        return (probes @ templates.T / np.where(lengths > 0, lengths, 1)).astype(float)
+        probes = np.column_stack([probes[:, :-1], -self.bias_ * probes[:, -1]])
+        return (probes @ templates.T / _lengths(templates)).astype(float)
+
+
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    """Measure rows without their last column, taking zero for 1."""
+    squares = np.vecdot(rows[:, :-1], rows[:, :-1])
+    return np.sqrt(np.where(squares > 0, squares, 1))

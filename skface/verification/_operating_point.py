@@ -32,6 +32,9 @@ class OperatingPoint:
         Numbers of trials.
     tail_scores, tail_log_fars : arrays
         The FAR as a function of the threshold.
+    far_measured : bool
+        False if there were too few trials like the clients' photos to measure it.
+        ``far`` is then the target, and its interval is from 0 to 1.
     """
 
     threshold: float
@@ -44,10 +47,13 @@ class OperatingPoint:
     n_impostor: int
     tail_scores: np.ndarray
     tail_log_fars: np.ndarray
+    far_measured: bool = True
 
     @classmethod
-    def from_trials(cls, trials: Trials, far: float | None = None) -> Self:
-        """Set the threshold for a FAR, or at the EER."""
+    def from_trials(
+        cls, trials: Trials, far: float | None = None, at_least: float = -math.inf
+    ) -> Self:
+        """Set the threshold for a FAR or at the EER, but not below ``at_least``."""
         curve = Curve(trials.y_true, trials.y_score)
         impostor = curve.impostor.scores
         if far is None:
@@ -61,6 +67,8 @@ class OperatingPoint:
             )
         else:
             threshold = curve.far_threshold(far)
+        rise = max(at_least - threshold, 0)
+        threshold += rise
         rates = curve.rates(threshold)
         intervals = confidence_intervals(trials, threshold)
         return cls(
@@ -70,7 +78,7 @@ class OperatingPoint:
             *intervals[:2],
             len(curve.genuine.scores),
             len(impostor),
-            *_tail(impostor),
+            *_tail(impostor + rise),
         )
 
     def identification_threshold(self, n_clients: int) -> float:

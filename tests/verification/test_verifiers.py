@@ -141,6 +141,14 @@ def test_cosine_equals_the_formula(d):
     assert_allclose(CosineVerifier().fit(X, y).score_samples(X), expected, atol=1e-10)
 
 
+def test_cosine_clients_enrolled_later_score_no_higher_than_the_first():
+    rng, y = np.random.default_rng(0), np.arange(100).repeat(3)
+    X = rng.normal(size=(100, 2000))[y] + rng.normal(size=(300, 2000))
+    model = CosineVerifier().fit(X[:30], y[:30]).enroll(X[30:60], y[30:60])
+    first, later = np.split(model.score_samples(X[60:]), 2, axis=1)
+    assert abs(later.mean() - first.mean()) < 0.5 * first.std()
+
+
 def test_t_norm_leaves_out_the_person_claimed(data):
     X, y = data
     raw, normalised = (
