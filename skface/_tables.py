@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ MAX_BYTES = 4 * 2**30
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 50
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -65,7 +67,7 @@ def read_table(
     ]
     try:
         for row in reader:
-            if not "".join(row).strip():
+            if not (text := "".join(row).strip()):
                 continue
             line = skipped + reader.line_num
             if "".join(row[len(names) :]).strip():
@@ -76,6 +78,13 @@ def read_table(
                 )
             row += [""] * (len(names) + 1 - len(row))
             cells = [row[column].strip() for column in columns]
+            if header[1] == "," and "," in text:
+                for cell in filter(_THOUSANDS.fullmatch, cells):
+                    raise ValueError(
+                        f"{path}, line {line}: the comma in {cell!r} could mark "
+                        "thousands or decimals. Use a decimal point, and no "
+                        "thousands mark."
+                    )
             if not all(cells[: len(required)]):
                 raise ValueError(
                     f"{path}, line {line}: {required[cells.index('')]} is empty."
@@ -97,6 +106,11 @@ def parse_number(cell: str) -> float:
         return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise ValueError(f"{cell!r} is not a number.") from None
+
+
+def clean_name(name: str) -> str:
+    """Spell one name one way, whatever its spaces and however accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def protect(text: str) -> str:

@@ -58,6 +58,8 @@ def _check_rows(
     estimator: BaseEstimator, rows: Any, reset: bool, bounds: np.ndarray | None = None
 ) -> np.ndarray:
     """Validate a 2-D array whose sample ``i`` starts at row ``bounds[i]``."""
+    if getattr(rows, "ndim", None) == 1 and _sample_ndim(rows) == 1:
+        rows = list(rows)  # An array or a Series of vectors.
     rows = validate_data(
         estimator, rows, reset=reset, dtype=FLOATS, ensure_all_finite=False
     )
@@ -144,7 +146,8 @@ def check_labels(y: Any, n_samples: int) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(f"X has {n_samples} samples, but y has {len(y)} labels.")
     rows = np.arange(len(y))
     if y.dtype == object:
-        rows = np.flatnonzero([label is not None for label in y])
+        # pandas turns None among strings into NaN.
+        rows = np.flatnonzero([label is not None and label == label for label in y])
         if len({isinstance(label, str) for label in y[rows]}) > 1:
             raise ValueError("y mixes strings with other labels; None marks impostors.")
         y = np.array(y[rows].tolist())
@@ -159,6 +162,11 @@ def group_rows(labels: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """Return the sorted distinct labels, and the positions of each."""
     classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return classes, np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
+
+
+def as_labels(labels: Any) -> np.ndarray:
+    """Accept one label, or any collection of them."""
+    return object_array([labels] if np.isscalar(labels) or labels is None else labels)
 
 
 def object_array(items: Iterable[Any]) -> np.ndarray:

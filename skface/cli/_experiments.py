@@ -75,7 +75,9 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a recipe's error rates."""
-    values = dict(map(_parse_grid, grid or []))
+    values: dict[str, list[Any]] = {}
+    for name, more in map(_parse_grid, grid or []):
+        values.setdefault(name, []).extend(more)
     with working(jobs, scheduler):
         faces = experiments.load_data(data, eyes and eyes.value)
         report = experiments.report_recipe(

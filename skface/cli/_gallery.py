@@ -122,6 +122,13 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
     if as_json:
         print(json.dumps(asdict(summary), indent=2))
         return
+    for name, count in summary.added.items():
+        print(f"{name}: {count} new of {summary.people[name]} images")
+    for name, other in summary.resembles.items():
+        print(
+            f"{name} looks like {other}. If they are one person, remove one of the "
+            "names."
+        )
     for image in summary.no_face:
         print(f"Skipped, as no face was found: {image}")
     if summary.no_face:
@@ -146,6 +153,7 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
     _print_rate("FRR", summary.frr, summary.frr_interval)
     print(f"identify, at the threshold {summary.identification_threshold:.2f}:")
     print(f"  about {summary.stranger_rate:.2%} of strangers get a name")
+    print(f"  about {summary.miss_rate:.1%} of enrolled people come back unknown")
 
 
 def _print_rate(kind: str, rate: float, interval: tuple[float, float]) -> None:

@@ -2,13 +2,12 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
-from .._tables import parse_number, text_lines
+from .._tables import clean_name, parse_number, text_lines
 from .._validation import listing, object_array
 from ..preprocessing import Face
 
@@ -46,14 +45,19 @@ def load_face(path: str | os.PathLike[str]) -> Face:
 
 def load_images(path: str | os.PathLike[str]) -> list[Face]:
     """Return the face in a file, or those anywhere below a folder, in natural order."""
-    path = Path(path)
+    if not (faces := _faces_below(Path(path))):
+        raise ValueError(f"{path} has no photo.")
+    return faces
+
+
+def _faces_below(path: Path) -> list[Face]:
     if not path.is_dir():
         return [load_face(path)]
     return [
         face
         for entry in _entries(path)
         if entry.is_dir() or _is_photo(entry)
-        for face in load_images(entry)
+        for face in _faces_below(entry)
     ]
 
 
@@ -74,14 +78,13 @@ def load_folder(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
             f"{path} needs one subfolder per person, and these photos are in none: "
             f"{listing(loose)}."
         )
-    people = {entry.name: load_images(entry) for entry in entries if entry.is_dir()}
+    people = {entry.name: _faces_below(entry) for entry in entries if entry.is_dir()}
     if not people:
         raise ValueError(f"{path} has no subfolders; it needs one per person.")
     if empty := [name for name, faces in people.items() if not faces]:
         raise ValueError(f"{path} has folders with no photo: {listing(empty)}.")
     X = object_array(face for faces in people.values() for face in faces)
-    # macOS stores accents as separate characters, and keyboards type them joined.
-    names = [unicodedata.normalize("NFC", name) for name in people]
+    names = list(map(clean_name, people))
     return X, np.repeat(names, [len(faces) for faces in people.values()])
 
 
@@ -101,11 +104,10 @@ def load_people(
             raise ValueError(f"{path} is a file; say whose photo it is with --name.")
         if name is None and any(entry.is_dir() for entry in _entries(path)):
             parts.append(load_folder(path))
-        elif faces := load_images(path):
+        else:
+            faces = load_images(path)
             person = path.resolve().name if name is None else name
             parts.append((object_array(faces), np.full(len(faces), person)))
-        else:
-            raise ValueError(f"{path} has no photo.")
     X, y = map(np.concatenate, zip(*parts, strict=True))
     return X, y
 

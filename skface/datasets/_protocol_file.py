@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from .._tables import parse_number, read_table
+from .._tables import clean_name, parse_number, read_table
 from .._validation import check_choice
 from ..preprocessing import Face
 from ._protocol import SPLITS, Protocol
@@ -24,6 +24,7 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
     for line, (image, subject, split, *eyes) in read_table(
         path, ("path", "subject", "split"), _EYES
     ):
+        subject = clean_name(subject)
         try:
             check_choice(split.lower(), "split", SPLITS)
             if (known := spellings.setdefault(subject.casefold(), subject)) != subject:
@@ -37,6 +38,8 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
             raise type(error)(f"{path}, line {line}: {error}") from None
         subjects.append(subject)
         splits.append(split.lower())
+    if not faces:
+        raise ValueError(f"{path} has no rows under its header.")
     try:
         return Protocol(faces, subjects, splits)
     except ValueError as error:

@@ -61,7 +61,7 @@ def load_data(name: str, eyes: str | None = None, *, folders: str = "auto") -> D
         kind, (X, y) = "orl" if name == "orl" else "folder", load_folder(path)
     else:
         raise FileNotFoundError(
-            f"{name}: no such file or folder. DATA is a protocol CSV, a folder with "
+            f"{name}: no such file or folder. Give a protocol CSV, a folder with "
             "one "
             "subfolder per person, orl or synthetic."
         )

@@ -40,6 +40,13 @@ def evaluate(estimator: Any, protocol: Protocol, *, far: float | None = None) ->
     >>> evaluate(make_recipe("gmm-40x32"), protocol).test.n_genuine
     14
     """
+    if not isinstance(protocol, Protocol):
+        raise TypeError("protocol must be a Protocol; make_protocol(X, y) makes one.")
+    if hasattr(getattr(estimator, "cv", None), "test_fold"):
+        raise ValueError(
+            "A search with cv=protocol.cv cannot be fitted on train alone. Fit it on "
+            "protocol.development, and evaluate its best_estimator_."
+        )
     if far is not None:
         check_far(far)
     X, found = locate_eyes(estimator, protocol.X)

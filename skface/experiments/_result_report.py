@@ -1,5 +1,6 @@
 """Report on one system: from a protocol, or from score files."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from ..metrics import (
 )
 from ..preprocessing import EyeLocator, FaceNormalizer
 from ..recipes import make_recipe
+from ..verification._operating_point import trials_needed
 from ._data import Data
 from ._evaluate import evaluate, search
 from ._report import Report, Table, percent, percent_range
@@ -109,8 +111,12 @@ def report_scores(
     result = Result.from_trials(load_scores(evaluation), test_trials, far)
     report = _rates_report(f"Scores in {listing(paths)}", result, far)
     report.results["files"] = list(map(str, paths))
-    if test is None:
-        report.notes.append("With no test scores, these rates are optimistic.")
+    if test is None or test.samefile(evaluation):
+        report.notes.append("With no separate test scores, these rates are optimistic.")
+    if result.evaluation.eer > 0.5:
+        report.notes.append(
+            "The EER is worse than chance. If these are distances, negate them."
+        )
     if out is not None:
         _add_figures(report, result)
         write_scores(result, out, keep=paths)
@@ -160,8 +166,8 @@ def _rates_report(title: str, result: Result, far: float | None) -> Report:
             f"{percent(s['hter'])} ({percent_range(s['intervals']['hter'])})"
         ),
         "EER": lambda s: percent(s["eer"]),
-        "FRR at FAR 1%": lambda s: percent(s["frr_at_far"]["0.01"]),
-        "FRR at FAR 0.1%": lambda s: percent(s["frr_at_far"]["0.001"]),
+        "FRR at FAR 1%": partial(_frr_at_far, 0.01),
+        "FRR at FAR 0.1%": partial(_frr_at_far, 0.001),
         "Minimum detection cost": lambda s: f"{s['min_detection_cost']:.3f}",
         "Minimum Cllr": lambda s: f"{s['min_cllr']:.3f}",
     }
@@ -171,6 +177,11 @@ def _rates_report(title: str, result: Result, far: float | None) -> Report:
     return Report(
         title, results, [note], [Table("Error rates", ["", *result.splits], rows)]
     )
+
+
+def _frr_at_far(far: float, split: dict[str, Any]) -> str:
+    enough = split["n_impostor"] >= trials_needed(far)
+    return percent(split["frr_at_far"][str(far)]) if enough else "too few trials"
 
 
 def _add_figures(report: Report, result: Result, prefix: str = "") -> None:

@@ -1,10 +1,9 @@
 """Enrol, remove, verify and identify people in a file."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +11,14 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from .._files import remove_partial_writes
-from .._parallel import parallel_map
+from .._tables import clean_name
 from .._validation import check_labels
 from ..persistence import load, save
 from ..preprocessing import EyeLocator, FaceNormalizer
 from ..preprocessing._eyes import choose_eyes, no_face_message
-from ..recipes import make_recipe
 from ..verification import FaceVerifier
-from ..verification._operating_point import trials_needed
-from ..verification._samples import fingerprint
-from ._calibration import cross_calibrate
+from ._identities import check_names, clean_names, lookalikes
+from ._training import train
 
 
 @dataclass(frozen=True)
@@ -43,11 +40,19 @@ class Decision:
 class Summary:
     """Who is in a gallery, with how many images, and the errors to expect.
 
-    ``far`` and ``frr``, with their 95% intervals, are ``verify``'s; see
-    :class:`OperatingPoint` for ``far_measured``.
-    ``stranger_rate`` is the estimated share of strangers that ``identify`` names.
-    After ``enroll``, ``no_face`` names the images that were skipped, and
-    ``not_enrolled`` the people who had no others.
+    Attributes
+    ----------
+    far, frr, far_interval, frr_interval, far_measured
+        ``verify``'s errors; see :class:`OperatingPoint`.
+    stranger_rate, miss_rate : float
+        Estimated shares of strangers that ``identify`` names, and of clients that it
+        calls unknown.
+    added : dict
+        After ``enroll``, the number of new images of each person given.
+    resembles : dict
+        People whose new photos are mostly identified as another, with that other.
+    no_face, not_enrolled : tuple of str
+        Images that were skipped, and the people who had no others.
     """
 
     people: dict[str, int]
@@ -61,7 +66,10 @@ class Summary:
     frr_interval: tuple[float, float]
     identification_threshold: float
     stranger_rate: float
+    miss_rate: float
     created: bool = False
+    added: dict[str, int] = field(default_factory=dict)
+    resembles: dict[str, str] = field(default_factory=dict)
     no_face: tuple[str, ...] = ()
     not_enrolled: tuple[str, ...] = ()
 
@@ -114,39 +122,61 @@ class Gallery:
         far : float, optional
             The FAR that a new gallery's threshold is set for; 0.01 by default.
         background : (X, y), optional
-            Other people's photos, to train a new gallery and set its threshold.
+            Other people's photos, to train a new gallery and set its threshold. An
+            existing gallery has no use for them.
         """
+        if background is not None and (
+            isinstance(background, str) or len(background) != 2
+        ):
+            raise TypeError(
+                "background must be (X, y), as from load_folder or fetch_orl."
+            )
         with self._lock():
             created = not self.path.exists()
             model = None if created else self.model
+            if model is not None and far not in (
+                None,
+                model.operating_point_.target_far,
+            ):
+                raise ValueError(
+                    f"{self.path} was made for "
+                    f"far={model.operating_point_.target_far:g}; "
+                    "another FAR needs a new gallery."
+                )
             faces, eyes = _faces(X, eyes, model)
             rows, labels = check_labels(y, len(faces))
-            faces, names = faces[rows], np.array([_name(label) for label in labels])
+            faces, names = faces[rows], clean_names(labels)
             found = np.ones(len(faces), bool)
             if eyes == "auto":
                 faces, found = EyeLocator().locate(faces)
             no_face = tuple(face.name for face in faces[~found])
             if not found.any():
                 raise ValueError(no_face_message(no_face))
+            faces, usable = faces[found], names[found]
+            before = {} if model is None else _summary(model).people
+            check_names(faces, usable, model)
+            resembles = {} if model is None else lookalikes(faces, usable, model)
             if model is None:
                 far = 0.01 if far is None else far
-                model = _create(faces[found], names[found], eyes, far, background)
-            elif far not in (None, model.operating_point_.target_far):
-                raise ValueError(
-                    f"{self.path} was made for "
-                    f"far={model.operating_point_.target_far:g}; "
-                    "another FAR needs a new gallery."
-                )
-            save(model.enroll(faces[found], names[found]), self.path)
-        not_enrolled = tuple(np.setdiff1d(names, model.classes_).tolist())
+                model = train(faces, usable, eyes, far, background)
+            save(model.enroll(faces, usable), self.path)
+        summary = _summary(model)
         return replace(
-            _summary(model), created=created, no_face=no_face, not_enrolled=not_enrolled
+            summary,
+            created=created,
+            added={
+                name: summary.people[name] - before.get(name, 0)
+                for name in np.unique(usable).tolist()
+            },
+            resembles=resembles,
+            no_face=no_face,
+            not_enrolled=tuple(np.setdiff1d(names, model.classes_).tolist()),
         )
 
     def remove(self, name: str) -> Summary:
         """Delete everything that is stored of one person."""
         with self._lock():
-            model = self.model.remove(_name(name))
+            model = self.model.remove(clean_name(str(name)))
             save(model, self.path)
         return _summary(model)
 
@@ -156,7 +186,7 @@ class Gallery:
 
     def verify(self, name: str, image: Any) -> Decision:
         """Say whether an image is of this person. One with no face is an error."""
-        model, name = self.model, _name(name)
+        model, name = self.model, clean_name(str(name))
         (face,), _ = _faces([image], None, model)
         score = float(model.score_claims([face], name)[0])
         if score == -np.inf:
@@ -198,12 +228,6 @@ class Gallery:
             yield
 
 
-def _name(label: Any) -> str:
-    if not (name := unicodedata.normalize("NFC", str(label)).strip()):
-        raise ValueError("A person's name must not be empty.")
-    return name
-
-
 def _eyes_of(model: FaceVerifier) -> str:
     first = model.features_
     while isinstance(first, Pipeline):
@@ -229,46 +253,6 @@ def _faces(
     ], source
 
 
-def _create(
-    faces: np.ndarray,
-    names: np.ndarray,
-    eyes: str,
-    far: float,
-    background: tuple[Any, Any] | None,
-) -> FaceVerifier:
-    """Return a calibrated model with nobody enrolled."""
-    trials_needed(far)
-    n_own = len(faces)
-    if background is not None:
-        others, labels = _background(*background, eyes)
-        faces, names = np.append(faces, others), np.append(names, labels)
-    is_gallery = np.arange(len(faces)) < n_own
-    # Copies, and one person under two names, would be tested against themselves.
-    digests = np.array(list(parallel_map(fingerprint, list(faces))))
-    doubles = [*names[is_gallery], *names[np.isin(digests, digests[is_gallery])]]
-    keep = np.flatnonzero(is_gallery | ~np.isin(names, doubles))
-    keep = np.sort(keep[np.unique(digests[keep], return_index=True)[1]])
-
-    model = make_recipe(locate_eyes=eyes == "auto")
-    operating_point = cross_calibrate(
-        model, faces[keep], names[keep], is_gallery[keep], far
-    )
-    model.fit_background(faces[keep], names[keep])
-    model.operating_point_ = operating_point
-    return model
-
-
-def _background(X: Any, y: Any, eyes: str) -> tuple[np.ndarray, np.ndarray]:
-    """Align background faces as the gallery's are, leaving out any with no face."""
-    faces, _ = choose_eyes(X, "cropped" if eyes == "cropped" else None, "auto")
-    rows, labels = check_labels(y, len(faces))
-    faces, names = faces[rows], np.array([_name(label) for label in labels])
-    if eyes == "cropped":
-        return faces, names
-    faces, found = EyeLocator().locate(faces)
-    return faces[found], names[found]
-
-
 def _summary(model: FaceVerifier) -> Summary:
     point, n_clients = model.operating_point_, len(model.classes_)
     return Summary(
@@ -285,4 +269,5 @@ def _summary(model: FaceVerifier) -> Summary:
         frr_interval=point.frr_interval,
         identification_threshold=point.identification_threshold(n_clients),
         stranger_rate=point.stranger_rate(n_clients),
+        miss_rate=point.miss_rate(n_clients),
     )

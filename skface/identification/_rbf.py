@@ -40,10 +40,10 @@ class RBFClassifier(BaseIdentifier):
     Attributes
     ----------
     classes_ : array of shape (n_classes,)
-    centers_ : array of shape (n_hidden_, n_features)
+    centers_ : array of shape (n_hidden, n_features)
     n_hidden_ : int
     width_ : float
-    coef_ : array of shape (n_hidden_, n_classes)
+    coef_ : array of shape (n_hidden, n_classes)
     intercept_ : array of shape (n_classes,)
     """
 

@@ -12,9 +12,9 @@ def client_scores(estimator: Any, X: Any) -> np.ndarray:
     for method in ("score_samples", "decision_function", "predict_proba"):
         if hasattr(estimator, method):
             scores = np.asarray(getattr(estimator, method)(X))
-            if scores.ndim == 2:
+            if scores.shape[1:] == np.shape(estimator.classes_):
                 return scores
-            if method == "decision_function":
+            if method == "decision_function" and scores.ndim == 1:
                 return np.column_stack([-scores, scores])
     raise ValueError(
         f"{type(estimator).__name__} gives no per-class scores: it needs "

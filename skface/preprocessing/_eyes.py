@@ -86,9 +86,9 @@ def _locate(face: Face) -> Face:
 def no_face_message(names: Any) -> str:
     """Name the images with no face, and say what to try."""
     return (
-        f"No face was found in {len(names)} of the images: {listing(names)}. If they "
-        "are "
-        "already cropped to the face, use --eyes cropped (in Python, no EyeLocator)."
+        f"No face was found in {len(names)} of the images: {listing(names)}. Faces "
+        "must be upright and roughly frontal. For images that are already cropped, use "
+        "--eyes cropped with evaluate or a new gallery (in Python, no EyeLocator)."
     )
 
 

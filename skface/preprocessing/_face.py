@@ -125,7 +125,8 @@ def as_faces(X: Any) -> np.ndarray:
     if isinstance(X, Face | str | os.PathLike) or getattr(X, "ndim", 1) == 2:
         raise ValueError(
             "X must be a list of faces, paths or images. Put a single image in a "
-            "list, and reshape flat rows to (n, rows, columns)."
+            "list, and reshape flat rows to (n, rows, columns). For embeddings, "
+            "give FaceVerifier features=None."
         )
     faces = object_array(_as_face(item, f"sample {i}") for i, item in enumerate(X))
     if not len(faces):

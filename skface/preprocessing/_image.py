@@ -17,7 +17,8 @@ def read_pixels(path: Path) -> np.ndarray:
     """Decode a file, upright, with any channels on a third axis."""
     too_large = f"it has more than {MAX_PIXELS:,} pixels; scale it down"
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        # Given a path, Pillow maps a rotated grey TIFF into memory at the wrong size.
+        with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise ValueError(too_large)
             ImageOps.exif_transpose(image, in_place=True)
@@ -36,10 +37,7 @@ def read_pixels(path: Path) -> np.ndarray:
         )
         raise ValueError(f"{path}: cannot read the image: {cause}.") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        cause = str(error).replace(
-            "buffer is not large enough", "the file is truncated"
-        )
-        raise ValueError(f"{path}: cannot read the image: {cause}.") from error
+        raise ValueError(f"{path}: cannot read the image: {error}.") from error
     return check_pixels(pixels, str(path))
 
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._parallel import parallel_map
 from .._scoring import ClientScoresMixin
-from .._validation import check_labels, group_rows, listing
+from .._validation import as_labels, check_labels, group_rows, listing
 from ..metrics._rates import equal_error_rate
 from ..metrics._trials import Trials, client_columns
 
@@ -83,7 +83,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
     def remove(self, labels: Any) -> Self:
         """Forget a client, or a list of them, with all that is stored of them."""
         check_is_fitted(self)
-        labels = np.atleast_1d(np.asarray(labels, dtype=object))
+        labels = as_labels(labels)
         keep = np.ones(len(self.classes_), dtype=bool)
         keep[self._columns(labels)] = False
         self.classes_, self.templates_ = self.classes_[keep], self.templates_[keep]
@@ -109,7 +109,9 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         if (columns < 0).any():
             unknown = np.asarray(labels, dtype=object)[columns < 0]
             raise ValueError(
-                f"Not enrolled: {listing(dict.fromkeys(map(repr, unknown)))}."
+                f"Not enrolled: {listing(dict.fromkeys(map(repr, unknown)))}. The "
+                "clients are "
+                f"{listing(map(repr, self.classes_.tolist()), 5) or 'nobody'}."
             )
         return columns
 

@@ -45,7 +45,7 @@ class CosineVerifier(BaseVerifier):
     damping_ : array of shape (n_axes,)
         The share taken off along each.
     bias_ : float
-        The squared standard error of the background's mean, over people.
+        The squared standard error of the background's mean, relative to the variance.
 
     Examples
     --------
@@ -79,13 +79,15 @@ class CosineVerifier(BaseVerifier):
         people = np.arange(len(samples)) if labels is None else labels
         codes = np.unique(people, return_inverse=True)[1]
         deviations = samples - self.mean_
-        deviations -= (1 - weight**0.5) * class_means(deviations, codes)[codes]
+        centres = class_means(deviations, codes)
+        if (variance := np.vecdot(deviations, deviations).mean()) > 0:
+            self.bias_ = float(
+                np.vecdot(centres, centres).mean() / len(centres) / variance
+            )
+        deviations -= (1 - weight**0.5) * centres[codes]
         squares, self.axes_ = principal_axes(deviations)
         floor = regularization * squares.sum() / len(samples)
         self.damping_ = (1 - np.sqrt(floor / (squares + floor))).astype(samples.dtype)
-        if codes.max() > 0:
-            centres = class_means(self._prepare(samples)[:, :-1], codes)
-            self.bias_ = float(np.vecdot(centres, centres).mean() / len(centres))
 
     def _prepare(self, samples: np.ndarray) -> np.ndarray:
         """Return unit vectors, each followed by its length outside the damped axes."""

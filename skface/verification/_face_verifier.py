@@ -15,6 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._parallel import parallel_map, slices, using_jobs
 from .._validation import (
+    as_labels,
+    check_bags,
     check_count,
     check_labels,
     group_rows,
@@ -93,13 +95,13 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the background and enrol the clients. Rows labelled None are left out."""
         with using_jobs(self.n_jobs):
-            data = self._training_data(X, y)
+            data = self._training_data(X, y, reset=True)
             return self._fit_background(*data)._enroll(*data)
 
     def fit_background(self, X: Any, y: Any) -> Self:
         """Fit the features and the background, and forget any clients and threshold."""
         with using_jobs(self.n_jobs):
-            return self._fit_background(*self._training_data(X, y))
+            return self._fit_background(*self._training_data(X, y, reset=True))
 
     def enroll(self, X: Any, y: Any) -> Self:
         """Add clients, or more images of enrolled ones. No other score changes.
@@ -113,8 +115,9 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     def remove(self, labels: Any) -> Self:
         """Forget a client, or a list of them, with all that is stored of them."""
         check_is_fitted(self)
+        labels = as_labels(labels)
         self.verifier_.remove(labels)
-        for label in np.atleast_1d(np.asarray(labels, dtype=object)):
+        for label in labels:
             self.background_images_.pop(label, None)
             self.client_images_.pop(label, None)
         self.skipped_: list[str] = []
@@ -190,20 +193,21 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             )
         return self.operating_point_
 
-    def _samples(self, X: Any) -> np.ndarray:
+    def _samples(self, X: Any, reset: bool = False) -> np.ndarray:
         if self.features is not None:
             return as_faces(X)
         if self.extension is not None:
             raise ValueError("An extension needs faces, so features must not be None.")
+        check_bags(self, X, reset=reset)  # Here, errors can name the right sample.
         return object_array(
             map(np.asarray, X if isinstance(X, list) else np.asarray(X))
         )
 
     def _training_data(
-        self, X: Any, y: Any
+        self, X: Any, y: Any, reset: bool = False
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return clients' samples with a face, their labels and fingerprints."""
-        samples = self._samples(X)
+        samples = self._samples(X, reset)
         rows, labels = check_labels(y, len(samples))
         samples, found = locate_eyes(self.features, samples[rows])
         skipped = sample_names(samples)[~found].tolist()

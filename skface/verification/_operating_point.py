@@ -32,6 +32,8 @@ class OperatingPoint:
         Numbers of trials.
     tail_scores, tail_log_fars : arrays
         The FAR as a function of the threshold.
+    genuine_quantiles : array
+        Evenly spaced quantiles of the genuine scores.
     far_measured : bool
         False if there were too few trials like the clients' photos to measure it.
         ``far`` is then the target, and its interval is from 0 to 1.
@@ -47,6 +49,7 @@ class OperatingPoint:
     n_impostor: int
     tail_scores: np.ndarray
     tail_log_fars: np.ndarray
+    genuine_quantiles: np.ndarray
     far_measured: bool = True
 
     @classmethod
@@ -79,6 +82,11 @@ class OperatingPoint:
             len(curve.genuine.scores),
             len(impostor),
             *_tail(impostor + rise),
+            np.quantile(
+                curve.genuine.scores,
+                (np.arange(200) + 0.5) / 200,
+                method="inverted_cdf",
+            ),
         )
 
     def identification_threshold(self, n_clients: int) -> float:
@@ -97,6 +105,11 @@ class OperatingPoint:
         threshold = self.identification_threshold(n_clients)
         far = math.exp(np.interp(threshold, self.tail_scores, self.tail_log_fars))
         return 1 - (1 - far) ** n_clients
+
+    def miss_rate(self, n_clients: int) -> float:
+        """Estimate the share of clients below :meth:`identification_threshold`."""
+        threshold = self.identification_threshold(n_clients)
+        return float(np.mean(self.genuine_quantiles < threshold))
 
 
 def trials_needed(far: float) -> int:

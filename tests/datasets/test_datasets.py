@@ -70,6 +70,7 @@ def test_protocol_files_as_people_save_them(root, text):
         ("NA,test", "NA,evaluation", "test split has no impostor"),
         ("7,evaluation,10.5", "7,evaluation,50", "line 3.*swapped"),
         ("7,evaluation,10.5", "7,evaluation,", "line 3: right_eye_x is empty"),
+        ("NA,test,10.5", 'NA,test,"1,050"', "line 6.*thousands or decimals"),
         (",7,", ",na,", "line 6.*letter case"),
         ("subject", "who", "no header row with the columns path, subject, split"),
     ],

@@ -35,6 +35,8 @@ def test_a_search_never_enrols_an_impostor(protocol, n_jobs):
     )
     search.fit(*protocol.development)
     assert set(search.classes_) == set(protocol.train[1])
+    with pytest.raises(ValueError, match="best_estimator_"):
+        evaluate(search, protocol)
     result = evaluate(search.best_estimator_, protocol)
     assert result.evaluation.eer == pytest.approx(1 - search.best_score_)
     accepted = result.test.scores >= result.threshold

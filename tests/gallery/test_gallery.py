@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from skface import Gallery
+from skface import Face, Gallery
 from skface.datasets import load_folder, make_faces
 
 
@@ -72,6 +72,19 @@ def test_nothing_of_a_removed_person_remains(gallery, people):
     assert all(trace in gallery.path.read_bytes() for trace in traces)
     assert name not in gallery.remove(name).people
     assert not any(trace in gallery.path.read_bytes() for trace in traces)
+
+
+def test_one_person_keeps_one_name(gallery, people):
+    X, y = people
+    with pytest.raises(ValueError, match="letter case"):
+        gallery.enroll(X[0, 3:], [y[0, 0].upper()])
+    with pytest.raises(ValueError, match=f"the same photo is '{y[0, 0]}'"):
+        gallery.enroll(X[0, :1], ["Bob"])
+    retaken = Face(X[0, 0].image[:-1], X[0, 0].right_eye, X[0, 0].left_eye)
+    summary = gallery.enroll([retaken, *X[15]], ["Bob", *y[15]])
+    assert summary.added == {"Bob": 1, y[15, 0]: 4}
+    assert summary.resembles == {"Bob": y[0, 0]}
+    assert summary.miss_rate >= summary.frr - 0.005
 
 
 def test_too_few_people_need_a_background(people, tmp_path):

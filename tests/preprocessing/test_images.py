@@ -49,11 +49,14 @@ def test_pixel_types(pixels, tmp_path):
         assert_allclose(window(image), window(pixels), atol=1e-6)
 
 
-def test_exif_rotation(pixels, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.jpg", {"quality": 98}), ("a.tif", {})]
+)
+def test_exif_rotation(pixels, tmp_path, name, options):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(np.rot90(pixels)).save(tmp_path / "a.jpg", exif=exif, quality=98)
-    assert_allclose(window(tmp_path / "a.jpg"), window(pixels), atol=0.02)
+    Image.fromarray(np.rot90(pixels)).save(tmp_path / name, exif=exif, **options)
+    assert_allclose(window(tmp_path / name), window(pixels), atol=0.02)
 
 
 @pytest.mark.parametrize("suffix", ["png", "jpg", "pgm", "bmp"])

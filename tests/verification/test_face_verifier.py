@@ -1,6 +1,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
@@ -122,6 +123,21 @@ def test_embeddings_get_thresholds_that_hold():
     assert 0.015 < np.mean(model.score_samples(strangers) >= model.threshold_) < 0.025
     assert np.mean([name is not None for name in model.identify(strangers)]) < 0.04
     assert np.mean(model.identify(shots(np.arange(50))[0]) == np.arange(50)) > 0.9
+
+
+def test_embeddings_in_pandas():
+    X = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(40, 4)), columns=list("abcd")
+    )
+    model = FaceVerifier(None, CohortNormalizer()).fit(
+        X, pd.Series(["p", "q", "r", None] * 10)
+    )
+    assert model.classes_.tolist() == ["p", "q", "r"]
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(X[list("dcba")])
+    X.loc[33, "b"] = np.nan
+    with pytest.raises(ValueError, match="Sample 33"):
+        model.predict(X)
 
 
 def test_the_identification_threshold_tightens_with_the_gallery():

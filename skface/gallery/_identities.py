@@ -1,0 +1,55 @@
+"""Keep one person under one name. Two names would each count against the other."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from .._parallel import parallel_map
+from .._tables import clean_name
+from ..verification import FaceVerifier
+from ..verification._samples import fingerprint
+
+
+def clean_names(labels: Any) -> np.ndarray:
+    """Return labels as tidy, non-empty strings."""
+    names = [clean_name(str(label)) for label in labels]
+    if not all(names):
+        raise ValueError("A person's name must not be empty.")
+    return np.array(names)
+
+
+def check_names(
+    faces: np.ndarray, names: np.ndarray, model: FaceVerifier | None
+) -> None:
+    """Refuse names that differ only in letter case, and one photo under two names."""
+    enrolled = {} if model is None else model.client_images_
+    spellings = {name.casefold(): name for name in enrolled}
+    owners = {digest: name for name, digests in enrolled.items() for digest in digests}
+    digests = list(parallel_map(fingerprint, list(faces)))
+    for face, name, digest in zip(faces, names.tolist(), digests, strict=True):
+        if (known := spellings.setdefault(name.casefold(), name)) != name:
+            raise ValueError(
+                f"{name!r} and {known!r} differ only in letter case. Spell one person "
+                "one way, and give two people different names."
+            )
+        if (owner := owners.setdefault(digest, name)) != name:
+            raise ValueError(
+                f"{face.name} is given as {name!r}, but the same photo is {owner!r}."
+            )
+
+
+def lookalikes(
+    faces: np.ndarray, names: np.ndarray, model: FaceVerifier
+) -> dict[str, str]:
+    """Return the people whose photos are mostly identified as another client."""
+    try:
+        votes = Counter(zip(names.tolist(), model.identify(faces), strict=True))
+    except ValueError:  # Nobody is left to score against.
+        return {}
+    totals = Counter(names.tolist())
+    return {
+        name: other
+        for (name, other), n in votes.items()
+        if other not in (None, name) and 2 * n > totals[name]
+    }

@@ -1,0 +1,54 @@
+"""Train a new gallery."""
+
+from typing import Any
+
+import numpy as np
+
+from .._parallel import parallel_map
+from .._validation import check_labels
+from ..preprocessing import EyeLocator
+from ..preprocessing._eyes import choose_eyes
+from ..recipes import make_recipe
+from ..verification import FaceVerifier
+from ..verification._samples import fingerprint
+from ._calibration import cross_calibrate
+from ._identities import clean_names
+
+
+def train(
+    faces: np.ndarray,
+    names: np.ndarray,
+    eyes: str,
+    far: float,
+    background: tuple[Any, Any] | None,
+) -> FaceVerifier:
+    """Return a calibrated model with nobody enrolled."""
+    n_own = len(faces)
+    if background is not None:
+        others, labels = _background(*background, eyes)
+        faces, names = np.append(faces, others), np.append(names, labels)
+    is_gallery = np.arange(len(faces)) < n_own
+    # Copies, and one person under two names, would be tested against themselves.
+    digests = np.array(list(parallel_map(fingerprint, list(faces))))
+    doubles = [*names[is_gallery], *names[np.isin(digests, digests[is_gallery])]]
+    keep = np.flatnonzero(is_gallery | ~np.isin(names, doubles))
+    keep = np.sort(keep[np.unique(digests[keep], return_index=True)[1]])
+
+    model = make_recipe(locate_eyes=eyes == "auto")
+    operating_point = cross_calibrate(
+        model, faces[keep], names[keep], is_gallery[keep], far
+    )
+    model.fit_background(faces[keep], names[keep])
+    model.operating_point_ = operating_point
+    return model
+
+
+def _background(X: Any, y: Any, eyes: str) -> tuple[np.ndarray, np.ndarray]:
+    """Align background faces as the gallery's are, leaving out any with no face."""
+    faces, _ = choose_eyes(X, "cropped" if eyes == "cropped" else None, "auto")
+    rows, labels = check_labels(y, len(faces))
+    faces, names = faces[rows], clean_names(labels)
+    if eyes == "cropped":
+        return faces, names
+    faces, found = EyeLocator().locate(faces)
+    return faces[found], names[found]
