@@ -60,7 +60,6 @@ def main():
     muct, orl = ((EyeLocator().locate(X)[0], y) for X, y in (muct, orl))
     cases = {
         "muct, 50 + 50 people": (muct, 50, 50, {}),
-        "muct, 50 + 50, then 40 removed": (muct, 50, 50, {"n_removed": 40}),
         "orl, 20 people": (orl, 20, 0, {}),
         "orl, 12 + 8 people": (orl, 12, 8, {}),
         "orl, 20 people, cropped": (orl, 20, 0, {"eyes": "cropped"}),
