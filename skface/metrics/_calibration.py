@@ -48,8 +48,8 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
         model = LogisticRegression(
             C=check_positive(self.C, "C"),
             class_weight="balanced",
+            solver="newton-cholesky",
             tol=1e-8,
-            max_iter=1000,
         ).fit((scores - mean) / spread, labels)
         self.classes_ = model.classes_
         self.coef_ = model.coef_[0] / spread

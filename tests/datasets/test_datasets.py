@@ -1,4 +1,5 @@
 import hashlib
+import json
 import shutil
 import threading
 from functools import partial
@@ -192,7 +193,7 @@ def test_fetch_orl_checks_and_caches(root, tmp_path):
     assert len(fetch(sha256=digest)[0]) == 5
 
 
-def test_xm2vts(tmp_path):
+def test_xm2vts(tmp_path, cli):
     people = (
         _xm2vts._CLIENTS + _xm2vts._EVALUATION_IMPOSTORS + _xm2vts._TEST_IMPOSTORS
     ).split()
@@ -217,12 +218,9 @@ def test_xm2vts(tmp_path):
             n_genuine,
             400,
         ]
-    data = load_data(str(tmp_path))
-    assert (data.kind, data.eyes, len(data.protocol().train[1])) == (
-        "xm2vts",
-        "given",
-        600,
-    )
+    assert load_data(str(tmp_path)).kind == "xm2vts"
+    result = json.loads(cli("evaluate", tmp_path, "--recipe", "gmm-40x32", "--json")[1])
+    assert (result["eyes"], result["test"]["n_impostor"]) == ("given", 112_000)
     (tmp_path / "342/342_2_1.ppm").unlink()
     with pytest.raises(FileNotFoundError, match="342_2_1"):
         load_xm2vts(tmp_path)
