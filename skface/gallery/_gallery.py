@@ -188,6 +188,7 @@ class Gallery:
         """Say whether an image is of this person. One with no face is an error."""
         model, name = self.model, clean_name(str(name))
         (face,), _ = _faces([image], None, model)
+        face = face._with(image=face.pixels())  # Decode a large photo only once.
         score = float(model.score_claims([face], name)[0])
         if score == -np.inf:
             raise ValueError(no_face_message([face.name]))

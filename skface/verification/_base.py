@@ -21,6 +21,12 @@ def one_batch(samples: np.ndarray) -> list[np.ndarray]:
     return [samples]
 
 
+def _take(samples: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Take sorted rows, without a copy if they are adjacent."""
+    adjacent = rows[-1] - rows[0] + 1 == len(rows)
+    return samples[rows[0] : rows[-1] + 1] if adjacent else samples[rows]
+
+
 class VerifierMixin(ClientScoresMixin, ClassifierMixin):
     """Make ``score`` 1 minus the EER."""
 
@@ -78,7 +84,9 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         samples = self._check_samples(X, reset=False)
         rows, labels = check_labels(y, len(samples))
         (classes, groups), samples = group_rows(labels), self._prepare(samples)
-        return self._enroll(classes, [samples[rows[g]] for g in groups], one_batch)
+        return self._enroll(
+            classes, [_take(samples, rows[g]) for g in groups], one_batch
+        )
 
     def remove(self, labels: Any) -> Self:
         """Forget a client, or a list of them, with all that is stored of them."""

@@ -97,7 +97,9 @@ class MLPVerifier(BaseVerifier):
         return check_count(self.max_iter, "max_iter")
 
     def _prepare(self, samples: np.ndarray) -> np.ndarray:
-        return (samples - self.mean_) / self.scale_
+        standardized = samples - self.mean_
+        standardized /= self.scale_
+        return standardized
 
     def _template(
         self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
@@ -108,7 +110,10 @@ class MLPVerifier(BaseVerifier):
                 f"The background has only one class, so {label!r} has no negatives. "
                 "MLPVerifier needs samples of at least one other person."
             )
-        positives = np.concatenate(list(batches), dtype=np.float32)
+        first, *more = batches
+        positives = (np.concatenate([first, *more]) if more else first).astype(
+            np.float32, copy=False
+        )
         # Seeded by the label, so that it does not matter who else is enrolled.
         rng = np.random.default_rng([self.seed_, zlib.crc32(str(label).encode())])
         weights = initial_weights(len(self.mean_), self.n_hidden, rng)
