@@ -16,7 +16,7 @@ _N_FOLDS, _FEWEST_PEOPLE, _MOST_IMAGES = 4, 6, 600
 
 # Where the FAR cannot be measured, the threshold is at least this share of the
 # median genuine score. It was chosen with MUCT and ORL as each other's background.
-_SHARE_OF_GENUINE = 0.85
+_SHARE_OF_GENUINE = 0.82
 
 _ADVICE = (
     "Add other people's photos with --background DIR (one subfolder per person, "
