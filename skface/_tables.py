@@ -73,8 +73,7 @@ def read_table(
             if "".join(row[len(names) :]).strip():
                 raise ValueError(
                     f"{path}, line {line}: {len(row)} cells under {len(names)} "
-                    "columns. "
-                    f"Quote any cell that contains {header[1]!r}."
+                    f"columns. Quote any cell that contains {header[1]!r}."
                 )
             row += [""] * (len(names) + 1 - len(row))
             cells = [row[column].strip() for column in columns]
@@ -111,6 +110,15 @@ def parse_number(cell: str) -> float:
 def clean_name(name: str) -> str:
     """Spell one name one way, whatever its spaces and however accents are encoded."""
     return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def check_spelling(name: str, spellings: dict[str, str]) -> None:
+    """Add a name to those seen, refusing one that differs only in letter case."""
+    if (known := spellings.setdefault(name.casefold(), name)) != name:
+        raise ValueError(
+            f"{name!r} and {known!r} differ only in letter case. Spell one person "
+            "one way, and give two people different names."
+        )
 
 
 def protect(text: str) -> str:

@@ -147,8 +147,7 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
     else:
         print(
             f"  FAR aimed at {summary.far:.2%} but not measured: the gallery began "
-            "with too few "
-            "people of its own, so the threshold is set cautiously"
+            "with too few people of its own, so the threshold is set cautiously"
         )
     _print_rate("FRR", summary.frr, summary.frr_interval)
     print(f"identify, at the threshold {summary.identification_threshold:.2f}:")

@@ -139,8 +139,7 @@ class Protocol:
                     )
                     raise ValueError(
                         f"The same image is in two splits: {one} in "
-                        f"{self.splits[first]} "
-                        f"and {other} in {self.splits[i]}."
+                        f"{self.splits[first]} and {other} in {self.splits[i]}."
                     )
 
 

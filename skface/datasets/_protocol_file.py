@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from .._tables import clean_name, parse_number, read_table
+from .._tables import check_spelling, clean_name, parse_number, read_table
 from .._validation import check_choice
 from ..preprocessing import Face
 from ._protocol import SPLITS, Protocol
@@ -27,12 +27,7 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
         subject = clean_name(subject)
         try:
             check_choice(split.lower(), "split", SPLITS)
-            if (known := spellings.setdefault(subject.casefold(), subject)) != subject:
-                raise ValueError(
-                    f"the subjects {known!r} and {subject!r} differ only in letter "
-                    "case. "
-                    "Spell one person one way, and give two people different names."
-                )
+            check_spelling(subject, spellings)
             faces.append(_face(path.parent / image.replace("\\", "/"), eyes))
         except (ValueError, FileNotFoundError) as error:
             raise type(error)(f"{path}, line {line}: {error}") from None

@@ -174,8 +174,7 @@ def _report(data: Data, runs: dict[tuple[str, str], _Run]) -> Report:
     if not is_xm2vts:
         report.notes.append(
             "* The paper's figures are from another database, XM2VTS: compare the "
-            "order "
-            "of the systems, not their rates."
+            "order of the systems, not their rates."
         )
     report.notes += no_face_notes(runs[_MAIN[0], "auto"].result.no_face)
     if data.eyes == "cropped":

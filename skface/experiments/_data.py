@@ -61,8 +61,7 @@ def load_data(name: str, eyes: str | None = None, *, folders: str = "auto") -> D
         kind, (X, y) = "orl" if name == "orl" else "folder", load_folder(path)
     else:
         raise FileNotFoundError(
-            f"{name}: no such file or folder. Give a protocol CSV, a folder with "
-            "one "
+            f"{name}: no such file or folder. Give a protocol CSV, a folder with one "
             "subfolder per person, orl or synthetic."
         )
     X, eyes = choose_eyes(

@@ -52,8 +52,7 @@ def cross_calibrate(
     if n_trials < needed or len(people) < _FEWEST_PEOPLE:
         raise ValueError(
             f"A threshold for a FAR of {100 * far:g}% needs at least {needed:,} "
-            "impostor "
-            f"trials among {_FEWEST_PEOPLE} or more people; these photos give "
+            f"impostor trials among {_FEWEST_PEOPLE} or more people; these photos give "
             f"{n_trials:,} among {len(people)}. {_ADVICE}"
         )
     if len(faces) == len(people):

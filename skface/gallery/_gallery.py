@@ -249,9 +249,9 @@ def _faces(
         raise ValueError(
             f"This gallery was made with --eyes {source}, so it cannot take {eyes}."
         )
-    return choose_eyes(X, None if (source, eyes) == ("auto", None) else source, source)[
-        0
-    ], source
+    keep_given = source == "auto" and eyes is None
+    faces, _ = choose_eyes(X, None if keep_given else source, source)
+    return faces, source
 
 
 def _summary(model: FaceVerifier) -> Summary:

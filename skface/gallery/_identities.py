@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._parallel import parallel_map
-from .._tables import clean_name
+from .._tables import check_spelling, clean_name
 from ..verification import FaceVerifier
 from ..verification._samples import fingerprint
 
@@ -28,11 +28,7 @@ def check_names(
     owners = {digest: name for name, digests in enrolled.items() for digest in digests}
     digests = list(parallel_map(fingerprint, list(faces)))
     for face, name, digest in zip(faces, names.tolist(), digests, strict=True):
-        if (known := spellings.setdefault(name.casefold(), name)) != name:
-            raise ValueError(
-                f"{name!r} and {known!r} differ only in letter case. Spell one person "
-                "one way, and give two people different names."
-            )
+        check_spelling(name, spellings)
         if (owner := owners.setdefault(digest, name)) != name:
             raise ValueError(
                 f"{face.name} is given as {name!r}, but the same photo is {owner!r}."

@@ -83,8 +83,7 @@ def _plain_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
         if len(cells) != width or width not in (2, *_LAYOUTS):
             raise ValueError(
                 f"{path}, line {line}: {len(cells)} fields. Every line needs the same "
-                "2, "
-                "4 or 5, parted by spaces, or the file needs the header "
+                "2, 4 or 5, parted by spaces, or the file needs the header "
                 f"{','.join(_COLUMNS)}."
             )
         if width in _LAYOUTS:

@@ -121,7 +121,6 @@ def choose_eyes(X: Any, eyes: str | None, fallback: str) -> tuple[np.ndarray, st
     if missing:
         raise ValueError(
             f"No eyes are given for {listing(missing)}. Put them in the protocol CSV "
-            "or "
-            "in a .pos file beside each image, or use --eyes auto or --eyes cropped."
+            "or in a .pos file beside each image, or use --eyes auto or --eyes cropped."
         )
     return faces, eyes

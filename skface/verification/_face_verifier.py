@@ -159,8 +159,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         if any(seen):
             raise ValueError(
                 "A threshold set on training images is far too strict for new ones, "
-                "and "
-                "the model was trained on these: "
+                "and the model was trained on these: "
                 f"{listing(sample_names(samples)[seen])}."
             )
         trials = Trials.from_scores(y, self.score_samples(samples), self.classes_)
@@ -230,10 +229,10 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             )
         background: Any = samples[rows]
         people = labels[rows]
-        features = None if self.features is None else clone(self.features)
-        if features is None:
-            background = list(background)
+        if self.features is None:
+            features, background = None, list(background)
         else:
+            features = clone(self.features)
             if (
                 verifier._mirrored_background
                 and self.extension
