@@ -17,6 +17,7 @@ from .metrics import ScoreCalibrator as ScoreCalibrator
 from .persistence import load as load
 from .persistence import save as save
 from .preprocessing import EyeLocator as EyeLocator
+from .preprocessing import EyeRefiner as EyeRefiner
 from .preprocessing import Face as Face
 from .preprocessing import FaceNormalizer as FaceNormalizer
 from .preprocessing import TanTriggs as TanTriggs

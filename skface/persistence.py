@@ -36,6 +36,7 @@ _CLASSES: dict[str, type] = {
         Mixture,
         ScoreCalibrator,
         preprocessing.EyeLocator,
+        preprocessing.EyeRefiner,
         preprocessing.FaceNormalizer,
         preprocessing.TanTriggs,
         preprocessing.WindowExtension,

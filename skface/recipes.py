@@ -8,7 +8,13 @@ from sklearn.pipeline import make_pipeline
 
 from ._validation import check_choice
 from .features import DCTMod2, GMMSupervectors, GradientHistograms
-from .preprocessing import EyeLocator, FaceNormalizer, TanTriggs, WindowExtension
+from .preprocessing import (
+    EyeLocator,
+    EyeRefiner,
+    FaceNormalizer,
+    TanTriggs,
+    WindowExtension,
+)
 from .verification import (
     CohortNormalizer,
     CosineVerifier,
@@ -71,7 +77,8 @@ def make_recipe(
         Marcel (2003) are "gmm-80x64" and "gmm-40x32", each also with "-extended",
         "mlp-80x64" and "mlp-40x32".
     locate_eyes : bool, default=False
-        Start with an :class:`EyeLocator`, for faces that come without eyes.
+        Start with an :class:`EyeLocator` and an :class:`EyeRefiner`, for faces that
+        come without eyes.
     random_state : int, RandomState or None, default=0
 
     Examples
@@ -82,6 +89,6 @@ def make_recipe(
     check_choice(name, "The recipe", RECIPES)
     model = RECIPES[name]()
     if locate_eyes:
-        model.features.steps.insert(0, ("eyelocator", EyeLocator()))
+        model.features.steps[:0] = make_pipeline(EyeLocator(), EyeRefiner()).steps
     seeds = [key for key in model.get_params() if key.endswith("random_state")]
     return model.set_params(**dict.fromkeys(seeds, random_state))

@@ -79,7 +79,13 @@ def test_every_estimator_is_in_a_battery():
         for c in public
         if isinstance(c, type) and issubclass(c, BaseEstimator)
     }
-    on_faces = {"EyeLocator", "FaceNormalizer", "FaceVerifier", "WindowExtension"}
+    on_faces = {
+        "EyeLocator",
+        "EyeRefiner",
+        "FaceNormalizer",
+        "FaceVerifier",
+        "WindowExtension",
+    }
     assert estimators == on_faces | {type(e).__name__ for e in ON_ARRAYS}
 
 

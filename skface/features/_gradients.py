@@ -7,9 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .._linalg import principal_axes
 from .._validation import check_count, check_samples
+from ..preprocessing._orientations import N_ORIENTATIONS, orientation_cells
 from ._dense import DenseDescriptor
 
-_N_ORIENTATIONS = 8
 _PCA_WINDOWS = 64
 
 
@@ -67,7 +67,7 @@ class GradientHistograms(DenseDescriptor):
         """Learn the PCA from the blocks of up to 64 evenly spaced windows."""
         windows = self._as_windows(*check_samples(self, X, reset=True))
         self._check_params(windows.shape[1:])
-        n_bins = _N_ORIENTATIONS * self.n_cells**2
+        n_bins = N_ORIENTATIONS * self.n_cells**2
         self.mean_, self.components_ = np.zeros(n_bins), np.eye(n_bins)
         if self.n_components is not None:
             sample = windows[:: -(-len(windows) // _PCA_WINDOWS)]
@@ -82,7 +82,7 @@ class GradientHistograms(DenseDescriptor):
     def _check_params(self, window_shape: tuple[int, ...]) -> None:
         if check_count(self.cell_size, "cell_size") % check_count(self.step, "step"):
             raise ValueError("cell_size must be a multiple of step.")
-        n_bins = _N_ORIENTATIONS * check_count(self.n_cells, "n_cells") ** 2
+        n_bins = N_ORIENTATIONS * check_count(self.n_cells, "n_cells") ** 2
         if (
             self.n_components is not None
             and check_count(self.n_components, "n_components") > n_bins
@@ -105,27 +105,7 @@ class GradientHistograms(DenseDescriptor):
         return values.reshape(*histograms.shape[:3], -1)
 
     def _histograms(self, windows: np.ndarray) -> np.ndarray:
-        n, rows, columns = windows.shape
-        gradients = np.stack(np.gradient(windows, axis=(2, 1)), axis=1).reshape(
-            n, 2, -1
-        )
-        lengths = np.sqrt(np.square(gradients).sum(axis=1, keepdims=True))
-        angles = np.arange(_N_ORIENTATIONS) * 2 * np.pi / _N_ORIENTATIONS
-        directions = np.column_stack([np.cos(angles), np.sin(angles)]).astype(
-            windows.dtype
-        )
-        # A gradient votes for an orientation with its length times cos⁴ of their angle.
-        votes = directions @ (gradients / np.maximum(lengths, 1e-30) ** 0.75)
-        votes.clip(0, np.inf, out=votes)
-        votes *= votes
-        votes *= votes
-
-        down, across = (
-            self._pooling(size).astype(votes.dtype) for size in (rows, columns)
-        )
-        cells = down @ (votes.reshape(-1, columns) @ across.T).reshape(
-            n, -1, rows, len(across)
-        )
+        cells = orientation_cells(windows, self.cell_size, self.step)
         roots = np.sqrt(np.moveaxis(cells, 1, 3), order="C")
         stride = self.cell_size // self.step
         span = stride * (self.n_cells - 1) + 1
@@ -135,10 +115,3 @@ class GradientHistograms(DenseDescriptor):
         histograms = np.moveaxis(blocks, 3, 5).copy().reshape(*blocks.shape[:3], -1)
         histograms /= np.sqrt(np.vecdot(histograms, histograms) + 1e-30)[..., None]
         return histograms
-
-    def _pooling(self, size: int) -> np.ndarray:
-        """Return the triangular weights of each cell along one axis."""
-        centres = np.arange(0, size, self.step) + (self.step - 1) / 2
-        return np.maximum(
-            0, 1 - np.abs(np.arange(size) - centres[:, None]) / self.cell_size
-        )

@@ -5,9 +5,11 @@ from ._eyes import EyeLocator
 from ._face import Face, as_faces
 from ._lighting import TanTriggs
 from ._normalizer import FaceNormalizer
+from ._refiner import EyeRefiner
 
 __all__ = [
     "EyeLocator",
+    "EyeRefiner",
     "Face",
     "FaceNormalizer",
     "TanTriggs",

@@ -5,14 +5,19 @@ constants were measured on the training images of the MUCT protocol.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
+from ._face import plausible
 from ._image import to_grey, white_level
-from ._warp import warp
+from ._warp import cut
+
+Eyes = tuple[complex, complex]
 
 # Searches, tried until one finds a face: the image's shorter side in pixels, the
 # smallest face as a share of that, and a tilt in degrees.
@@ -31,9 +36,13 @@ _EYE_IN_BOX = 0.5 + 0.69j
 # Both eyes are found too far out, by this share of their distance.
 _INWARD = 0.016
 
+# A doubtful face is looked at again in a patch of this side, at these tilts, with
+# its eyes this far apart.
+_PROFILE_PATCH, _PROFILE_TILTS, _PROFILE_EYE_DISTANCE = 64, (-12, 0, 12), 15
+
 
 class Cascades:
-    """The three cascades. One instance must not be used by two threads at once."""
+    """OpenCV's cascades. One instance must not be used by two threads at once."""
 
     def __init__(self) -> None:
         try:
@@ -41,11 +50,8 @@ class Cascades:
             import cv2.data
 
             self.cv2: Any = cv2
-            self.face, self.right_eye, self.left_eye = (
-                self.cv2.CascadeClassifier(
-                    str(Path(cv2.data.haarcascades, f"haarcascade_{name}.xml"))
-                )
-                for name in ("frontalface_alt2", "righteye_2splits", "lefteye_2splits")
+            self.face, self.right_eye, self.left_eye = map(
+                self._load, ("frontalface_alt2", "righteye_2splits", "lefteye_2splits")
             )
         except (ImportError, AttributeError) as error:
             raise ImportError(
@@ -54,19 +60,58 @@ class Cascades:
                 "to the face, use --eyes cropped."
             ) from error
 
-    def locate(self, pixels: np.ndarray) -> tuple[complex, complex] | None:
+    @cached_property
+    def profile(self) -> Any:
+        """The cascade for turned faces, which few photos need."""
+        return self._load("profileface")
+
+    def _load(self, name: str) -> Any:
+        path = Path(self.cv2.data.haarcascades, f"haarcascade_{name}.xml")
+        return self.cv2.CascadeClassifier(str(path))
+
+    def locate(self, pixels: np.ndarray) -> Eyes | None:
         """Return the right and left eye of the largest face, or None."""
         white = white_level(pixels)
+        for rough in self._confirmed(pixels, white):
+            right, left = self._refine(pixels, white, rough)[0]
+            inward = _INWARD * (left - right)
+            right, left = right + inward, left - inward
+            if plausible(pixels.shape, right, left):
+                return right, left
+        return None
+
+    def _confirmed(self, pixels: np.ndarray, white: float) -> Iterator[Eyes]:
+        """Yield the rough eyes of each sure face, and then of each turned one."""
+        doubtful = []
         for middle, axis, votes in self._faces(pixels, white):
             eyes = middle - axis / 2, middle + axis / 2
             rough, n_seen = self._refine(pixels, white, eyes)
             if n_seen == 2 or votes >= _SURE_VOTES:
-                right, left = self._refine(pixels, white, rough)[0]
-                inward = _INWARD * (left - right)
-                right, left = right + inward, left - inward
-                if right.real + 1 < left.real and _inside(pixels, right, left):
-                    return right, left
-        return None
+                yield rough
+            else:
+                doubtful.append((middle, axis, rough))
+        turned = [
+            (self._profile_votes(pixels, white, middle, axis), rough)
+            for middle, axis, rough in doubtful
+        ]
+        for votes, rough in sorted(turned, key=itemgetter(0), reverse=True):
+            if votes >= _SURE_VOTES:
+                yield rough
+
+    def _profile_votes(
+        self, pixels: np.ndarray, white: float, middle: complex, axis: complex
+    ) -> int:
+        """Count the windows around a face in which it is seen turned either way."""
+        votes = 0
+        for tilt in _PROFILE_TILTS:
+            unit = axis / _PROFILE_EYE_DISTANCE * np.exp(1j * np.radians(tilt))
+            corner = middle - unit * _PROFILE_PATCH * (0.5 + 0.44j)
+            patch = _as_bytes(cut(pixels, white, corner, unit, _PROFILE_PATCH))
+            for view in (patch, patch[:, ::-1].copy()):
+                votes += len(
+                    self.profile.detectMultiScale(view, 1.1, 0, minSize=(30, 30))
+                )
+        return votes
 
     def _faces(
         self, pixels: np.ndarray, white: float
@@ -113,20 +158,14 @@ class Cascades:
                 axis = turn * width * _BOX_EYE_DISTANCE
                 yield (origin + turn * middle) / zoom, axis / zoom, n_votes
 
-    def _refine(
-        self, pixels: np.ndarray, white: float, eyes: tuple[complex, complex]
-    ) -> tuple[tuple[complex, complex], int]:
+    def _refine(self, pixels: np.ndarray, white: float, eyes: Eyes) -> tuple[Eyes, int]:
         """Move each eye to where the cascades see it; also count the eyes seen."""
         unit = (eyes[1] - eyes[0]) / _EYE_DISTANCE
-        matrix = np.array([[unit.real, unit.imag], [-unit.imag, unit.real]])
         pairs = (self.right_eye, self.left_eye), (self.left_eye, self.right_eye)
         moved, n_seen = [], 0
         for eye, (own, other) in zip(eyes, pairs, strict=True):
             corner = eye - unit * (_CENTRE + 5j)
-            origin = np.array([corner.imag, corner.real])
-            patch = _as_bytes(
-                warp(pixels, white, matrix, origin, (_PATCH, _PATCH), origin // 1)
-            )
+            patch = _as_bytes(cut(pixels, white, corner, unit, _PATCH))
             # In a mirror, a right eye is a left eye: a second opinion.
             mirrored = _PATCH - 1 - _hits(other, patch[:, ::-1]).conj()
             hits = np.append(_hits(own, patch), mirrored)
@@ -143,12 +182,6 @@ def _as_bytes(grey: np.ndarray) -> np.ndarray:
     """Stretch to the full range: the cascades skip windows of low contrast."""
     grey = grey - grey.min()
     return np.rint(grey * (255 / max(grey.max(), 0.02))).astype(np.uint8)
-
-
-def _inside(pixels: np.ndarray, *points: complex) -> bool:
-    return all(
-        0 <= p.imag < pixels.shape[0] and 0 <= p.real < pixels.shape[1] for p in points
-    )
 
 
 def _hits(cascade: Any, patch: np.ndarray) -> np.ndarray:

@@ -77,10 +77,7 @@ def _locate(face: Face) -> Face:
         eyes = cascades.locate(face.pixels())
     finally:
         _idle.put(cascades)
-    if eyes is None:
-        return face
-    right, left = ((float(eye.real), float(eye.imag)) for eye in eyes)
-    return face._with(right_eye=right, left_eye=left)
+    return face if eyes is None else face._with_eyes(*eyes)
 
 
 def no_face_message(names: Any) -> str:

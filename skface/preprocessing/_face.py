@@ -86,6 +86,11 @@ class Face:
         """Return the same image with its eyes forgotten."""
         return self._with(right_eye=None, left_eye=None)
 
+    def _with_eyes(self, right: complex, left: complex) -> Self:
+        """Set eyes, as ``x + iy``, that are known to be :func:`plausible`."""
+        points = [(float(eye.real), float(eye.imag)) for eye in (right, left)]
+        return self._with(right_eye=points[0], left_eye=points[1])
+
     def _with(self, **changes: Any) -> Self:
         """Change fields that need no check, sharing the image."""
         other = object.__new__(type(self))
@@ -118,6 +123,13 @@ class Face:
                     f"{self.name or 'Face'}: the eye at ({x:g}, {y:g}) is outside the "
                     f"image, which is {columns} wide and {rows} high."
                 )
+
+
+def plausible(shape: tuple[int, ...], right: complex, left: complex) -> bool:
+    """Say whether eyes, as ``x + iy``, are in order and inside an image."""
+    return right.real + 1 < left.real and all(
+        0 <= eye.imag < shape[0] and 0 <= eye.real < shape[1] for eye in (right, left)
+    )
 
 
 def as_faces(X: Any) -> np.ndarray:

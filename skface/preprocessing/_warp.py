@@ -45,6 +45,20 @@ def warp(
     )
 
 
+def cut(
+    pixels: np.ndarray, white: float, corner: complex, unit: complex, side: int
+) -> np.ndarray:
+    """Sample a square at the complex points ``corner + unit * (x + iy)``."""
+    matrix, origin = similarity(corner, unit)
+    return warp(pixels, white, matrix, origin, (side, side), origin // 1)
+
+
+def similarity(corner: complex, unit: complex) -> tuple[np.ndarray, np.ndarray]:
+    """Restate ``corner + unit * (x + iy)`` as a matrix and origin for (row, column)."""
+    matrix = np.array([[unit.real, unit.imag], [-unit.imag, unit.real]])
+    return matrix, np.array([corner.imag, corner.real])
+
+
 def _crop(
     pixels: np.ndarray, white: float, start: np.ndarray, size: np.ndarray
 ) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from sklearn.base import clone
+from sklearn.datasets import load_sample_images
 
 from skface import EyeLocator, Face
 from skface.datasets import load_images, load_protocol
@@ -79,3 +80,16 @@ def test_a_tilted_face(shared, degrees):
         "photo", face.right_eye, np.add(face.right_eye, (turned.real, turned.imag))
     )
     assert errors(EyeLocator().transform([np.asarray(tilted)]), [truth]) < 0.15
+
+
+def test_turned_faces_behind_glasses_are_found(shared):
+    X = load_protocol(shared / "faces/protocols/muct.csv").train[0]
+    turned = [face.without_eyes() for face in X if face.image.name[5] == "c"]
+    assert len(turned) > 100
+    assert EyeLocator().locate(turned)[1].all()
+
+
+def test_scenes_without_a_face():
+    scenes = load_sample_images().images
+    X = [np.rot90(scene, turn) for scene in scenes for turn in range(4)]
+    assert not EyeLocator().locate(X)[1].any()
