@@ -136,8 +136,10 @@ class DenseDCT(DenseDescriptor):
         Coefficients kept after the first, in zig-zag order.
     step : int, default=2
         Pixels from one block to the next.
-    mirror : bool, default=False
-        Add the blocks of the window's mirror image to its bag.
+    mirror : bool or "fold", default=False
+        True adds the blocks of the window's mirror image to its bag. "fold" keeps
+        only the left half of each, so both sides of a face share one model at half
+        the cost; x then runs from -1 to 0.
     image_shape : (rows, columns), optional
         Needed only when windows come as flat rows.
     n_jobs : int, optional
@@ -150,7 +152,7 @@ class DenseDCT(DenseDescriptor):
         n_coefficients: int = 20,
         step: int = 2,
         *,
-        mirror: bool = False,
+        mirror: bool | str = False,
         image_shape: tuple[int, int] | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -161,7 +163,12 @@ class DenseDCT(DenseDescriptor):
         self.image_shape = image_shape
         self.n_jobs = n_jobs
 
+    @property
+    def _block_width(self) -> int:
+        return self.block_size
+
     def _check_params(self, window_shape: tuple[int, ...]) -> None:
+        super()._check_params(window_shape)
         size = check_count(self.block_size, "block_size", 2)
         check_count(self.step, "step")
         n_coefficients = check_count(self.n_coefficients, "n_coefficients")

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .._linalg import principal_axes
+from .._linalg import principal_axes, standardized
 from .._validation import check_count, check_samples
 from ..preprocessing._orientations import N_ORIENTATIONS, orientation_cells
 from ._dense import DenseDescriptor
@@ -31,8 +31,13 @@ class GradientHistograms(DenseDescriptor):
         Pixels from one block to the next.
     n_components : int or None, default=32
         Values kept by the PCA. None keeps the ``8 * n_cells**2`` histogram bins.
-    mirror : bool, default=False
-        Add the blocks of the window's mirror image to its bag.
+    standardize : bool, default=False
+        Give each value zero mean and unit variance over a window's blocks, which
+        removes much of what noise and blur do to them.
+    mirror : bool or "fold", default=False
+        True adds the blocks of the window's mirror image to its bag. "fold" keeps
+        only the left half of each, so both sides of a face share one model at half
+        the cost; x then runs from -1 to 0.
     image_shape : (rows, columns), optional
         Needed only when windows come as flat rows.
     n_jobs : int, optional
@@ -51,7 +56,8 @@ class GradientHistograms(DenseDescriptor):
         step: int = 2,
         *,
         n_components: int | None = 32,
-        mirror: bool = False,
+        standardize: bool = False,
+        mirror: bool | str = False,
         image_shape: tuple[int, int] | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -59,6 +65,7 @@ class GradientHistograms(DenseDescriptor):
         self.n_cells = n_cells
         self.step = step
         self.n_components = n_components
+        self.standardize = standardize
         self.mirror = mirror
         self.image_shape = image_shape
         self.n_jobs = n_jobs
@@ -79,7 +86,12 @@ class GradientHistograms(DenseDescriptor):
             )
         return self
 
+    @property
+    def _block_width(self) -> int:
+        return self.cell_size * self.n_cells
+
     def _check_params(self, window_shape: tuple[int, ...]) -> None:
+        super()._check_params(window_shape)
         if check_count(self.cell_size, "cell_size") % check_count(self.step, "step"):
             raise ValueError("cell_size must be a multiple of step.")
         n_bins = N_ORIENTATIONS * check_count(self.n_cells, "n_cells") ** 2
@@ -90,11 +102,17 @@ class GradientHistograms(DenseDescriptor):
             raise ValueError(
                 f"n_components={self.n_components} is more than the {n_bins} bins."
             )
-        if min(window_shape) < max(2, self.cell_size * self.n_cells):
+        if min(window_shape) < max(2, self._block_width):
             raise ValueError(
                 f"Windows of shape {window_shape} are smaller than a block of "
                 f"n_cells={self.n_cells} times cell_size={self.cell_size} pixels."
             )
+
+    def _apply(self, windows: np.ndarray) -> np.ndarray:
+        bags = super()._apply(windows)
+        if self.standardize:
+            bags[..., :-2] = standardized(bags[..., :-2], axis=(1,))
+        return bags
 
     def _describe(self, windows: np.ndarray) -> np.ndarray:
         histograms = self._histograms(windows)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.fft import dctn
+from scipy.stats import zscore
 
 from skface import DCTMod2, DenseDCT, GradientHistograms
 
@@ -99,6 +100,34 @@ def test_mirror_and_flat_windows(transformer):
     bags = transformer(mirror=True).fit_transform(images.astype(np.float32))
     assert_allclose(np.split(bags[0], 2)[1], np.split(bags[1], 2)[0], atol=1e-5)
     assert np.ptp(bags[2, :, :-2], axis=0).max() < 1e-6
+
+
+@pytest.mark.parametrize("transformer", [DenseDCT, GradientHistograms])
+@pytest.mark.parametrize("width", [24, 25])
+def test_a_folded_face_equals_its_mirror_image(transformer, width):
+    image = noise(20, width)
+    bags = transformer(mirror="fold").fit_transform([image, image[:, ::-1]])
+    assert_allclose(np.split(bags[0], 2)[::-1], np.split(bags[1], 2), atol=1e-10)
+    assert (bags[0, :, -2].min(), bags[0, :, -2].max()) == (-1, 0)
+    with pytest.raises(ValueError, match="mirror must be one of False, True, fold"):
+        transformer(mirror="both").fit([image])
+
+
+def test_folding_keeps_the_blocks_up_to_the_middle():
+    images = noise(1, 12, 28)
+    whole = GradientHistograms(n_components=None).fit_transform(images)[0]
+    folded = GradientHistograms(n_components=None, mirror="fold").fit_transform(images)
+    left = folded.reshape(2, 2, 6, 74)[0]
+    # The next block would reach past the cut.
+    assert_allclose(left[:, :4, :72], whole.reshape(2, 10, 74)[:, :4, :72], atol=1e-10)
+
+
+def test_standardized_histograms():
+    images = noise(2, 20, 24)
+    plain = GradientHistograms().fit_transform(images)
+    bags = GradientHistograms(standardize=True).fit_transform(images)
+    assert_allclose(bags[..., :-2], zscore(plain[..., :-2], axis=1), atol=1e-6)
+    assert_allclose(bags[..., -2:], plain[..., -2:])
 
 
 def test_bad_windows():
