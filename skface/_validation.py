@@ -28,10 +28,12 @@ def check_positive(value: Any, name: str, *, or_zero: bool = False) -> float:
     return float(value)
 
 
-def check_choice(value: Any, name: str, choices: Iterable[str]) -> None:
-    """Require one of a few words."""
+def check_choice(value: Any, name: str, choices: Iterable[Any]) -> None:
+    """Require one of a few values."""
     if value not in list(choices):
-        raise ValueError(f"{name} must be one of {', '.join(choices)}; got {value!r}.")
+        raise ValueError(
+            f"{name} must be one of {listing(choices, 99)}; got {value!r}."
+        )
 
 
 def check_shape(value: Any, name: str) -> tuple[int, int]:
@@ -60,8 +62,15 @@ def _check_rows(
     """Validate a 2-D array whose sample ``i`` starts at row ``bounds[i]``."""
     if getattr(rows, "ndim", None) == 1 and _sample_ndim(rows) == 1:
         rows = list(rows)  # An array or a Series of vectors.
+    # For one face, converting what is already right would take a tenth of the time.
+    ready = type(rows) is np.ndarray and rows.ndim == 2 and rows.dtype in FLOATS
     rows = validate_data(
-        estimator, rows, reset=reset, dtype=FLOATS, ensure_all_finite=False
+        estimator,
+        rows,
+        reset=reset,
+        skip_check_array=bool(ready and rows.size),
+        dtype=FLOATS,
+        ensure_all_finite=False,
     )
     if not np.isfinite(rows.min()) or not np.isfinite(rows.max()):
         bad = np.flatnonzero(~np.isfinite(rows).all(axis=1))[0]

@@ -28,11 +28,11 @@ def _default() -> FaceVerifier:
     features = make_pipeline(
         FaceNormalizer((100, 80), eye_distance=0.55, eye_level=0.33),
         TanTriggs(sigma_inner=0.7, sigma_outer=1.0),
-        GradientHistograms(mirror=True),
-        GMMSupervectors(256),
+        GradientHistograms(standardize=True, mirror="fold"),
+        GMMSupervectors(160),
     )
     return FaceVerifier(
-        features, CohortNormalizer(CosineVerifier()), max_background=1000
+        features, CohortNormalizer(CosineVerifier()), max_background=1000, n_degraded=64
     )
 
 

@@ -8,15 +8,16 @@ from sklearn.base import clone
 from .._parallel import parallel_map
 from .._validation import group_rows
 from ..metrics import Trials
+from ..metrics._rates import Curve
 from ..verification import FaceVerifier, OperatingPoint
 from ..verification._operating_point import trials_needed
 from ..verification._samples import spread_over_people
 
 _N_FOLDS, _FEWEST_PEOPLE, _MOST_IMAGES = 4, 6, 600
 
-# Where the FAR cannot be measured, the threshold is at least this share of the
-# median genuine score. It was chosen with MUCT and ORL as each other's background.
-_SHARE_OF_GENUINE = 0.82
+# Strangers from the gallery's camera outscore a background from another by up to
+# this share of the median genuine score, as measured between MUCT, ORL and BioID.
+_CAMERA_MARGIN = 0.39
 
 _ADVICE = (
     "Add other people's photos with --background DIR (one subfolder per person, "
@@ -99,6 +100,7 @@ def _operating_point(
     if (among_own & ~trials.y_true).sum() >= trials_needed(far):
         return OperatingPoint.from_trials(trials.select(among_own | trials.y_true), far)
     groups = filter(np.any, (trials.y_true, trials.y_true & among_own))
-    floor = _SHARE_OF_GENUINE * max(float(np.median(trials.y_score[g])) for g in groups)
-    point = OperatingPoint.from_trials(trials, far, at_least=floor)
+    genuine = max(float(np.median(trials.y_score[g])) for g in groups)
+    measured = Curve(trials.y_true, trials.y_score).far_threshold(far)
+    point = OperatingPoint.from_trials(trials, far, measured + _CAMERA_MARGIN * genuine)
     return replace(point, far=far, far_interval=(0.0, 1.0), far_measured=False)

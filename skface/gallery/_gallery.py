@@ -18,6 +18,7 @@ from ..preprocessing import EyeLocator, FaceNormalizer
 from ..preprocessing._eyes import choose_eyes, no_face_message
 from ..verification import FaceVerifier
 from ._identities import check_names, clean_names, lookalikes
+from ._photos import read_photos
 from ._training import train
 
 
@@ -146,9 +147,7 @@ class Gallery:
             faces, eyes = _faces(X, eyes, model)
             rows, labels = check_labels(y, len(faces))
             faces, names = faces[rows], clean_names(labels)
-            found = np.ones(len(faces), bool)
-            if eyes == "auto":
-                faces, found = EyeLocator().locate(faces)
+            faces, found = read_photos(faces, eyes == "cropped")
             no_face = tuple(face.name for face in faces[~found])
             if not found.any():
                 raise ValueError(no_face_message(no_face))
@@ -188,7 +187,6 @@ class Gallery:
         """Say whether an image is of this person. One with no face is an error."""
         model, name = self.model, clean_name(str(name))
         (face,), _ = _faces([image], None, model)
-        face = face._with(image=face.pixels())  # Decode a large photo only once.
         score = float(model.score_claims([face], name)[0])
         if score == -np.inf:
             raise ValueError(no_face_message([face.name]))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._parallel import parallel_map
 from .._tables import check_spelling, clean_name
 from ..verification import FaceVerifier
+from ..verification._base import TooFewPeopleError
 from ..verification._samples import fingerprint
 
 
@@ -26,10 +26,9 @@ def check_names(
     enrolled = {} if model is None else model.client_images_
     spellings = {name.casefold(): name for name in enrolled}
     owners = {digest: name for name, digests in enrolled.items() for digest in digests}
-    digests = list(parallel_map(fingerprint, list(faces)))
-    for face, name, digest in zip(faces, names.tolist(), digests, strict=True):
+    for face, name in zip(faces, names.tolist(), strict=True):
         check_spelling(name, spellings)
-        if (owner := owners.setdefault(digest, name)) != name:
+        if (owner := owners.setdefault(fingerprint(face), name)) != name:
             raise ValueError(
                 f"{face.name} is given as {name!r}, but the same photo is {owner!r}."
             )
@@ -41,7 +40,7 @@ def lookalikes(
     """Return the people whose photos are mostly identified as another client."""
     try:
         votes = Counter(zip(names.tolist(), model.identify(faces), strict=True))
-    except ValueError:  # Nobody is left to score against.
+    except TooFewPeopleError:
         return {}
     totals = Counter(names.tolist())
     return {

@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from .._parallel import parallel_map
 from .._validation import check_labels
-from ..preprocessing import EyeLocator
 from ..preprocessing._eyes import choose_eyes
 from ..recipes import make_recipe
 from ..verification import FaceVerifier
 from ..verification._samples import fingerprint
 from ._calibration import cross_calibrate
 from ._identities import clean_names
+from ._photos import read_photos
 
 
 def train(
@@ -29,15 +28,16 @@ def train(
         faces, names = np.append(faces, others), np.append(names, labels)
     is_gallery = np.arange(len(faces)) < n_own
     # Copies, and one person under two names, would be tested against themselves.
-    digests = np.array(list(parallel_map(fingerprint, list(faces))))
+    digests = np.array([fingerprint(face) for face in faces])
     doubles = [*names[is_gallery], *names[np.isin(digests, digests[is_gallery])]]
     keep = np.flatnonzero(is_gallery | ~np.isin(names, doubles))
     keep = np.sort(keep[np.unique(digests[keep], return_index=True)[1]])
 
-    model = make_recipe(locate_eyes=eyes == "auto")
+    # The folds do without the eye refiner, which would take most of their time.
     operating_point = cross_calibrate(
-        model, faces[keep], names[keep], is_gallery[keep], far
+        make_recipe(), faces[keep], names[keep], is_gallery[keep], far
     )
+    model = make_recipe(locate_eyes=eyes == "auto")
     model.fit_background(faces[keep], names[keep])
     model.operating_point_ = operating_point
     return model
@@ -47,8 +47,6 @@ def _background(X: Any, y: Any, eyes: str) -> tuple[np.ndarray, np.ndarray]:
     """Align background faces as the gallery's are, leaving out any with no face."""
     faces, _ = choose_eyes(X, "cropped" if eyes == "cropped" else None, "auto")
     rows, labels = check_labels(y, len(faces))
-    faces, names = faces[rows], clean_names(labels)
-    if eyes == "cropped":
-        return faces, names
-    faces, found = EyeLocator().locate(faces)
+    names = clean_names(labels)
+    faces, found = read_photos(faces[rows], eyes == "cropped")
     return faces[found], names[found]

@@ -1,6 +1,7 @@
 """The sample type: an image with its eyes."""
 
 import os
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -30,6 +31,8 @@ class Face:
     shift, scale, mirror
         A variation of the window, which :class:`FaceNormalizer` applies and
         :class:`WindowExtension` sets. The shift is (x, y) in window widths.
+    degrade : callable, optional
+        A function of the window, which :class:`FaceNormalizer` applies last.
 
     Examples
     --------
@@ -45,6 +48,11 @@ class Face:
     shift: Point = (0.0, 0.0)
     scale: float = 1.0
     mirror: bool = False
+    degrade: Callable[[np.ndarray], np.ndarray] | None = None
+
+    # No fields: what is already known of the image, in copies made by _with.
+    _pixels = None
+    _fingerprint = None
 
     def __post_init__(self) -> None:
         fields = vars(self)
@@ -77,7 +85,7 @@ class Face:
         """Return the image as an array, reading it if it is a file."""
         if not self.is_file:
             return self.image
-        pixels = read_pixels(self.image)
+        pixels = read_pixels(self.image) if self._pixels is None else self._pixels
         if self.has_eyes:
             self._check_eyes_inside(pixels)
         return pixels
@@ -85,6 +93,11 @@ class Face:
     def without_eyes(self) -> Self:
         """Return the same image with its eyes forgotten."""
         return self._with(right_eye=None, left_eye=None)
+
+    @property
+    def _eyes(self) -> np.ndarray:
+        """The right and the left eye, as ``x + iy``."""
+        return np.array([self.right_eye, self.left_eye]).view(complex).ravel()
 
     def _with_eyes(self, right: complex, left: complex) -> Self:
         """Set eyes, as ``x + iy``, that are known to be :func:`plausible`."""

@@ -107,6 +107,8 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
             for i, (top, left) in zip(group, corners.tolist(), strict=True):
                 window = canvas[top : top + rows, left : left + columns]
                 windows[i] = window[:, ::-1] if faces[i].mirror else window
+                if degrade := faces[i].degrade:
+                    windows[i] = degrade(windows[i])
         return windows
 
     def _geometry(

@@ -120,7 +120,7 @@ class EyeRefiner(TransformerMixin, BaseEstimator):
         shifts = (eyes - _START) / _EYE_DISTANCE
         size = np.abs(shifts).max(axis=1, keepdims=True)
         shifts *= size**4 / (size**4 + self.tolerance**4)
-        before = np.array([_eyes(face) for face in faces])
+        before = np.array([face._eyes for face in faces])
         after = before + shifts * np.diff(before)
         usable = [plausible(s, *pair) for s, pair in zip(shapes, after, strict=True)]
         return np.where(np.c_[usable], after, before)
@@ -150,13 +150,9 @@ def _distinct(faces: np.ndarray) -> dict[tuple[Any, ...], Face]:
     return {_key(face): face for face in faces}
 
 
-def _eyes(face: Face) -> np.ndarray:
-    return np.array([face.right_eye, face.left_eye]).view(complex).ravel()
-
-
 def _canvas(face: Face) -> tuple[np.ndarray, tuple[int, ...]]:
     """Return the face's canvas, after a gamma curve, and the image's shape."""
-    pixels, (right, left) = face.pixels(), _eyes(face)
+    pixels, (right, left) = face.pixels(), face._eyes
     unit = (left - right) / _EYE_DISTANCE
     canvas = cut(pixels, white_level(pixels), right - unit * _START[0], unit, _CANVAS)
     return np.maximum(canvas, 0) ** 0.2, pixels.shape

@@ -16,6 +16,10 @@ from ..metrics._rates import equal_error_rate
 from ..metrics._trials import Trials, client_columns
 
 
+class TooFewPeopleError(ValueError):
+    """A verifier has too few people left to give a score."""
+
+
 def one_batch(samples: np.ndarray) -> list[np.ndarray]:
     """Serve a client's samples that are already in memory."""
     return [samples]
@@ -108,7 +112,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
     def _score_clients(self, X: Any, columns: slice | np.ndarray) -> np.ndarray:
         check_is_fitted(self)
         if not len(self.classes_):
-            raise ValueError("Nobody is enrolled; call enroll first.")
+            raise TooFewPeopleError("Nobody is enrolled; call enroll first.")
         probes = self._prepare(self._check_samples(X, reset=False))
         return self._compare(probes, self.templates_[columns], self.classes_[columns])
 

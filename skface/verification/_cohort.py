@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from .._validation import check_count, group_rows
 from ..metrics._trials import client_columns
-from ._base import BaseVerifier, check_verifier, one_batch
+from ._base import BaseVerifier, TooFewPeopleError, check_verifier, one_batch
 from ._cosine import CosineVerifier
 
 
@@ -103,7 +103,7 @@ class CohortNormalizer(BaseVerifier):
         self, probes: Any, templates: np.ndarray, labels: np.ndarray
     ) -> np.ndarray:
         if len(self.cohort_labels_) < min(3, self.n_cohort_):
-            raise ValueError(
+            raise TooFewPeopleError(
                 "Removals have left fewer than three people in the cohort, too few to "
                 "score with. Fit again; for a gallery, make a new one with "
                 "--background."

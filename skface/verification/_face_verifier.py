@@ -26,10 +26,11 @@ from .._validation import (
 )
 from ..metrics._trials import Trials
 from ..preprocessing import WindowExtension, as_faces
+from ..preprocessing._degradation import degraded_copies
 from ..preprocessing._eyes import locate_eyes, no_face_message
 from ._base import VerifierMixin, check_verifier
 from ._operating_point import OperatingPoint
-from ._samples import fingerprint, sample_names, spread_over_people
+from ._samples import decoded_runs, fingerprint, sample_names, spread_over_people
 
 _PROBE_BATCH, _WINDOW_BATCH = 128, 330
 
@@ -53,6 +54,10 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Makes more enrolment windows from each image.
     max_background : int or None, default=None
         Most images to fit the features and the background on.
+    n_degraded : int, default=0
+        Number of noisy, blurred or compressed copies of its images to add to the
+        verifier's background. A :class:`CosineVerifier` learns from them that two
+        people do not match just because both photos are poor.
     n_jobs : int, optional
         Number of threads for every part that does not set its own; all cores by
         default.
@@ -74,12 +79,14 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         extension: WindowExtension | None = None,
         *,
         max_background: int | None = None,
+        n_degraded: int = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.features = features
         self.verifier = verifier
         self.extension = extension
         self.max_background = max_background
+        self.n_degraded = n_degraded
         self.n_jobs = n_jobs
 
     @property
@@ -195,8 +202,10 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     def _samples(self, X: Any, reset: bool = False) -> np.ndarray:
         if self.features is not None:
             return as_faces(X)
-        if self.extension is not None:
-            raise ValueError("An extension needs faces, so features must not be None.")
+        if self.extension is not None or self.n_degraded:
+            raise ValueError(
+                "extension and n_degraded need faces, so features must not be None."
+            )
         check_bags(self, X, reset=reset)  # Here, errors can name the right sample.
         return object_array(
             map(np.asarray, X if isinstance(X, list) else np.asarray(X))
@@ -227,24 +236,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             rows = spread_over_people(
                 labels, check_count(self.max_background, "max_background")
             )
-        background: Any = samples[rows]
-        people = labels[rows]
-        if self.features is None:
-            features, background = None, list(background)
-        else:
-            features = clone(self.features)
-            if (
-                verifier._mirrored_background
-                and self.extension
-                and self.extension.mirror
-            ):
-                background = object_array(WindowExtension(0, 0).extend(background))
-                people = people.repeat(2)
-            background = features.fit_transform(background, people)
-        self.features_, self.verifier_ = (
-            features,
-            verifier.fit_background(background, people),
+        features, background, people = self._fit_features(
+            samples[rows], labels[rows], verifier._mirrored_background
         )
+        self.verifier_ = verifier.fit_background(background, people)
+        self.features_ = features
         self.background_images_ = {
             label.item(): digests[rows[group]].tolist()
             for label, group in zip(*group_rows(labels[rows]), strict=True)
@@ -252,6 +248,27 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.client_images_: dict[Any, list[str]] = {}
         self.__dict__.pop("operating_point_", None)
         return self
+
+    def _fit_features(
+        self, samples: np.ndarray, labels: np.ndarray, mirrored: bool
+    ) -> tuple[Any, Any, np.ndarray]:
+        """Return the fitted features, and the verifier's background with its labels."""
+        n_degraded = check_count(self.n_degraded, "n_degraded", 0)
+        if self.features is None:
+            return None, list(samples), labels
+        if mirrored and self.extension and self.extension.mirror:
+            samples = object_array(WindowExtension(0, 0).extend(samples))
+            labels = labels.repeat(2)
+        features = clone(self.features)
+        background = features.fit_transform(samples, labels)
+        if n_degraded:
+            rows = np.resize(
+                np.random.default_rng(0).permutation(len(samples)), n_degraded
+            )
+            copies = features.transform(degraded_copies(samples[rows]))
+            background = np.concatenate([background, copies])
+            labels = np.append(labels, labels[rows])
+        return features, background, labels
 
     def _enroll(
         self, samples: np.ndarray, labels: np.ndarray, digests: np.ndarray
@@ -279,8 +296,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             iter(samples) if self.extension is None else self.extension.extend(samples)
         )
         while batch := list(islice(windows, _WINDOW_BATCH)):
-            checked = self.verifier_._check_samples(self._transform(batch), reset=False)
-            yield self.verifier_._prepare(checked)
+            for run in decoded_runs(batch):
+                checked = self.verifier_._check_samples(
+                    self._transform(run), reset=False
+                )
+                yield self.verifier_._prepare(checked)
 
     def _transform(self, samples: Any) -> Any:
         return (
@@ -292,9 +312,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     def _scores(self, samples: np.ndarray, columns: slice | np.ndarray) -> np.ndarray:
         # Equal batches, in fours, keep the cores evenly busy.
         n_batches = 4 * math.ceil(len(samples) / (4 * _PROBE_BATCH))
-        parts = slices(
-            len(samples), max(8, math.ceil(len(samples) / max(n_batches, 1)))
-        )
+        parts = slices(len(samples), math.ceil(len(samples) / max(n_batches, 1)))
         scores = np.empty((len(samples), len(self.classes_[columns])))
         task = partial(self._score_batch, columns)
         batches = parallel_map(
@@ -305,6 +323,13 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         return scores
 
     def _score_batch(
+        self, columns: slice | np.ndarray, samples: np.ndarray
+    ) -> np.ndarray:
+        return np.vstack(
+            [self._score_run(columns, run) for run in decoded_runs(samples)]
+        )
+
+    def _score_run(
         self, columns: slice | np.ndarray, samples: np.ndarray
     ) -> np.ndarray:
         samples, found = locate_eyes(self.features_, samples)

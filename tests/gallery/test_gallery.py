@@ -105,6 +105,50 @@ def test_too_few_people_need_a_background(people, tmp_path):
     assert (wall.no_face, wall.not_enrolled) == (("sample 1",), ("Wall",))
 
 
+def test_the_cautious_threshold_follows_the_far(people, tmp_path):
+    X, y = people
+    strict, lax = (
+        Gallery(tmp_path / str(far)).enroll(
+            X[0, :3], y[0, :3], far=far, background=(X[1:].ravel(), y[1:].ravel())
+        )
+        for far in (0.01, 0.2)
+    )
+    assert strict.threshold > lax.threshold + 0.5
+    assert not strict.far_measured
+
+
+def test_each_photo_is_decoded_once(gallery, folder, monkeypatch):
+    X, y = load_folder(folder)
+    opened, original = [], Image.open
+
+    def counting(file, *args, **options):
+        opened.append(file)
+        return original(file, *args, **options)
+
+    monkeypatch.setattr(Image, "open", counting)
+    gallery.enroll(X[48:56], y[48:56])
+    assert len(opened) == 8
+    gallery.identify(X[56:60])
+    assert len(opened) == 12
+
+
+@pytest.mark.parametrize("eyes", ["given", "cropped"])
+def test_large_photos_enrol_as_their_originals_would(people, tmp_path, eyes):
+    def enlarged(face):
+        image = Image.fromarray(face.image)
+        image = np.asarray(image.resize((8 * image.width, 8 * image.height)))
+        points = np.array([face.right_eye, face.left_eye]) * 8 + 3.5
+        return Face(image, *points) if eyes == "given" else Face(image)
+
+    (X, y), gallery = people, Gallery(tmp_path / "gallery")
+    gallery.enroll(X[:12, :3].ravel(), y[:12, :3].ravel(), eyes=eyes)
+    photos = [enlarged(face) for face in X[12]]
+    gallery.enroll(photos[:3], ["shrunk"] * 3)
+    model = gallery.model.enroll(photos[:3], ["whole"] * 3)
+    assert model.client_images_["shrunk"] == model.client_images_["whole"]
+    assert_allclose(*model.score_claims(photos[3:] * 2, ["shrunk", "whole"]), atol=0.1)
+
+
 def test_a_failed_enrolment_changes_nothing(gallery, folder, cli):
     before = gallery.path.read_bytes()
     broken = next((folder / "synthetic-013").glob("*.png"))

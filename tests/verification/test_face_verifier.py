@@ -7,7 +7,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 
-from skface import CohortNormalizer, Face, FaceVerifier, WindowExtension, make_recipe
+from skface import (
+    CohortNormalizer,
+    CosineVerifier,
+    Face,
+    FaceVerifier,
+    WindowExtension,
+    make_recipe,
+)
 from skface.metrics import Trials
 from skface.verification import OperatingPoint
 
@@ -80,6 +87,37 @@ def test_max_background_bounds_the_background_only(protocol):
     model = make_recipe("gmm-40x32").set_params(max_background=6).fit(*protocol.train)
     assert [len(images) for images in model.background_images_.values()] == [2, 2, 2]
     assert len(model.classes_) == 8
+
+
+def test_degraded_copies_keep_noisy_strangers_apart(faces):
+    rng = np.random.default_rng(0)
+    X, y = faces[0].reshape(12, 6), faces[1].reshape(12, 6)
+    noisy = [
+        Face(
+            f.image / 255 + rng.normal(0, 0.05, f.image.shape), f.right_eye, f.left_eye
+        )
+        for f in X[8:, :2].ravel()
+    ]
+
+    def impostor_score(n_degraded):
+        model = make_recipe().set_params(
+            n_degraded=n_degraded, verifier=CosineVerifier()
+        )
+        model.fit_background(X[:8].ravel(), y[:8].ravel()).enroll(noisy[::2], y[8:, 0])
+        assert sum(map(len, model.background_images_.values())) == 48
+        return model.score_samples(noisy[1::2])[~np.eye(4, dtype=bool)].mean()
+
+    assert impostor_score(64) < 0.7 * impostor_score(0)
+
+
+def test_degraded_copies_of_bags_and_of_vectors(protocol):
+    model = make_recipe("mlp-40x32").set_params(
+        extension=None, verifier__max_iter=1, n_degraded=20
+    )
+    negatives = model.fit(*protocol.train).verifier_.negatives_
+    assert len(np.unique(negatives, axis=0)) > 16 + 16
+    with pytest.raises(ValueError, match="n_degraded need faces"):
+        FaceVerifier(None, CosineVerifier(), n_degraded=1).fit(np.eye(2), [0, 1])
 
 
 def test_images_with_no_face(protocol):
