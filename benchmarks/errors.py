@@ -23,9 +23,11 @@ SETS = {
 PARTS = {
     "No Tan-Triggs": {"features__tantriggs": "passthrough"},
     "`DenseDCT` for the gradient histograms": {
-        "features__gradienthistograms": DenseDCT(12, mirror=True)
+        "features__gradienthistograms": DenseDCT(12, mirror="fold")
     },
     "No mirror image": {"features__gradienthistograms__mirror": False},
+    "Histograms not standardised": {"features__gradienthistograms__standardize": False},
+    "No degraded copies": {"n_degraded": 0},
     "80x64 window": {"features__facenormalizer__shape": (80, 64)},
     "Tighter window, eyebrows to mouth": {
         "features__facenormalizer__eye_distance": 0.66,
@@ -59,13 +61,24 @@ def located_eyes(faces):
     print(
         f"Located eyes, counting {np.sum(~found)} with no face: {result.test.hter:.2%}"
     )
-    for name, X in (("Given", protocol.X), ("Located", located)):
+    for name, X, refine in (
+        ("Given", protocol.X, False),
+        ("Located, unrefined", located, False),
+        ("Located", located, True),
+    ):
         kept = type(protocol)(
             X[found], protocol.subjects[found], protocol.splits[found]
         )
-        test = evaluate(make_recipe(), kept).test
-        low, high = test.intervals.hter
-        print(f"{name} eyes, those left out: {test.hter:.2%} ({low:.2%} to {high:.2%})")
+        tests = [
+            evaluate(make_recipe(locate_eyes=refine, random_state=seed), kept).test
+            for seed in range(5)
+        ]
+        low, high = tests[0].intervals.hter
+        print(
+            f"{name}, those left out: {tests[0].hter:.2%} ({low:.2%} to {high:.2%});",
+            f"five seeds: {np.mean([test.hter for test in tests]):.2%}, from",
+            *(f"{test.hter:.2%}" for test in tests),
+        )
 
 
 def orl_identification(faces):
