@@ -7,10 +7,12 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from sklearn.base import clone
 
-from skface import CosineVerifier, DenseDCT, EyeLocator, evaluate, make_recipe
+from skface import CosineVerifier, DenseDCT, EyeLocator, Face, evaluate, make_recipe
 from skface.datasets import load_folder, load_protocol
+from skface.metrics import Trials, error_rates
 from skface.recipes import RECIPES
 
 SETS = {
@@ -21,6 +23,7 @@ SETS = {
 
 #: The default recipe with one part changed.
 PARTS = {
+    "None": {},
     "No Tan-Triggs": {"features__tantriggs": "passthrough"},
     "`DenseDCT` for the gradient histograms": {
         "features__gradienthistograms": DenseDCT(12, mirror="fold")
@@ -42,7 +45,23 @@ PARTS = {
 }
 
 
-def print_row(name, model, faces):
+def noisy_camera(model, faces):
+    """Train the background on muct, and then enrol and test noisy copies of it."""
+    protocol = load_protocol(faces / "protocols/muct.csv")
+    rng, copies = np.random.default_rng(0), []
+    for face in protocol.X:
+        grey = np.asarray(Image.open(face.image).convert("L"))
+        grey = rng.normal(grey / 2, 6).clip(0, 255).astype(np.uint8)
+        copies.append(Face(grey, face.right_eye, face.left_eye))
+    noisy = protocol.with_samples(copies)
+    model = clone(model).fit_background(*protocol.train).enroll(*noisy.train)
+    model.calibrate(*noisy.evaluation)
+    X, y = noisy.test
+    trials = Trials.from_scores(y, model.score_samples(X), model.classes_)
+    return error_rates(trials.y_true, trials.y_score, model.threshold_).hter
+
+
+def print_row(name, model, faces, noisy=False):
     cells = []
     for protocols in SETS.values():
         rates = []
@@ -50,6 +69,8 @@ def print_row(name, model, faces):
             data = load_protocol(faces / "protocols" / f"{protocol}.csv")
             rates.append(evaluate(model, data).test.hter)
         cells.append(f"{100 * np.mean(rates):.2f}")
+    if noisy:
+        cells.append(f"{100 * noisy_camera(model, faces):.2f}")
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
@@ -71,12 +92,12 @@ def located_eyes(faces):
         )
         tests = [
             evaluate(make_recipe(locate_eyes=refine, random_state=seed), kept).test
-            for seed in range(5)
+            for seed in range(20)
         ]
         low, high = tests[0].intervals.hter
         print(
             f"{name}, those left out: {tests[0].hter:.2%} ({low:.2%} to {high:.2%});",
-            f"five seeds: {np.mean([test.hter for test in tests]):.2%}, from",
+            f"20 seeds: {np.mean([test.hter for test in tests]):.3%}, from",
             *(f"{test.hter:.2%}" for test in tests),
         )
 
@@ -103,8 +124,10 @@ def main():
         else:
             print_row(f"`{name}`", make_recipe(name), args.faces)
     if args.parts:
+        print("\n| Change | orl | yaleb | muct | noisy |", "|---" * 5 + "|", sep="\n")
         for name, change in PARTS.items():
-            print_row(name, clone(make_recipe().set_params(**change)), args.faces)
+            model = clone(make_recipe().set_params(**change))
+            print_row(name, model, args.faces, noisy=True)
         located_eyes(args.faces)
         orl_identification(args.faces)
 

@@ -22,7 +22,8 @@ from ._validation import object_array
 from .metrics import ScoreCalibrator
 from .mixture import Mixture
 
-FORMAT_VERSION = 1
+#: Version 2 adds classes and parameters, whose defaults serve files of version 1.
+FORMAT_VERSION = 2
 
 #: Files that would unpack to more than this are refused.
 MAX_BYTES = 64 * 2**30
@@ -135,9 +136,8 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case _ if _CLASSES.get(cls.__name__) is not cls:
             raise ValueError(
                 f"Cannot save {cls.__module__}.{cls.__name__}: only skface's own "
-                "estimators "
-                "and Pipelines of them can be saved. Apply other steps outside the "
-                "model."
+                "estimators and Pipelines of them can be saved. Apply other steps "
+                "outside the model."
             )
         case BaseEstimator():
             params = value.get_params(deep=False)
