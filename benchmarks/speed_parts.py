@@ -315,6 +315,9 @@ def features(faces):
         partial(skface.EyeLocator().locate, [f.image for f in X[:100]]),
         ("OpenCV's cascades", opencv_eyes),
     )
+    refiner = skface.EyeRefiner(random_state=0)
+    row("`EyeRefiner`, fit 600 files", partial(refiner.fit, X))
+    row("The same, transform", partial(refiner.transform, X))
     row(
         "`FaceNormalizer`, 600 files",
         transform(skface.FaceNormalizer(), X),
