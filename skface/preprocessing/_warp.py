@@ -34,11 +34,10 @@ def warp(
     start = anchor + box * np.floor((corners.min(axis=1) - margin - anchor) / box)
     size = np.ceil((corners.max(axis=1) + margin - start) / box).astype(int) + 1
 
-    region = _crop(pixels, white, start.astype(int), size * box)
-    if box > 1:
-        region = region.reshape(size[0], box, -1).mean(axis=1)
-        region = region.reshape(*size, box).mean(axis=2)
-    region = ndimage.gaussian_filter(region, sigma, mode="nearest", truncate=3)
+    region = _shrunk(pixels, start.astype(int), size, box)
+    region = ndimage.gaussian_filter(
+        to_grey(region, white), sigma, mode="nearest", truncate=3
+    )
     offset = (origin - start - (box - 1) / 2) / box
     return ndimage.affine_transform(
         region, matrix / box, offset, shape, order=1, mode="nearest"
@@ -59,17 +58,19 @@ def similarity(corner: complex, unit: complex) -> tuple[np.ndarray, np.ndarray]:
     return matrix, np.array([corner.imag, corner.real])
 
 
-def _crop(
-    pixels: np.ndarray, white: float, start: np.ndarray, size: np.ndarray
+def _shrunk(
+    pixels: np.ndarray, start: np.ndarray, size: np.ndarray, box: int
 ) -> np.ndarray:
-    """Cut out a grey rectangle that may reach past the border."""
+    """Average a rectangle of ``size`` boxes, which may reach past the border."""
     rows, columns = (
-        np.arange(first, first + n).clip(0, length - 1)
+        np.arange(first, first + n * box).clip(0, length - 1)
         for first, n, length in zip(start, size, pixels.shape, strict=False)
     )
-    inside = to_grey(
-        pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], white
-    )
-    if inside.shape == tuple(size):
-        return inside
-    return inside.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+    region = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    for axis, wanted in enumerate((rows, columns)):
+        if region.shape[axis] < len(wanted):
+            region = region.take(wanted - wanted[0], axis)
+        if box > 1:
+            boxes = *region.shape[:axis], -1, box, *region.shape[axis + 1 :]
+            region = region.reshape(boxes).mean(axis + 1, np.float32)
+    return region
