@@ -10,8 +10,16 @@ import numpy as np
 from PIL import Image
 from sklearn.base import clone
 
-from skface import CosineVerifier, DenseDCT, EyeLocator, Face, evaluate, make_recipe
-from skface.datasets import load_folder, load_protocol
+from skface import (
+    CosineVerifier,
+    DenseDCT,
+    EyeLocator,
+    EyeRefiner,
+    Face,
+    evaluate,
+    make_recipe,
+)
+from skface.datasets import load_folder, load_images, load_protocol
 from skface.metrics import Trials, error_rates
 from skface.recipes import RECIPES
 
@@ -74,6 +82,28 @@ def print_row(name, model, faces, noisy=False):
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
+def eye_accuracy(faces):
+    """Print the shares of images whose worse eye is near its true place."""
+
+    def locate(X):
+        return EyeLocator().locate([face.without_eyes() for face in X])
+
+    def points(X):
+        return np.array([(face.right_eye, face.left_eye) for face in X])
+
+    muct = load_protocol(faces / "protocols/muct.csv")
+    train, found = locate(muct.train[0])
+    refiner = EyeRefiner(random_state=0).fit(train[found])
+    for name, X in (("bioid", load_images(faces / "bioid")), ("muct", muct.test[0])):
+        located, found = locate(X)
+        true, located = points(X)[found], located[found]
+        distance = np.linalg.norm(true[:, 0] - true[:, 1], axis=1)
+        for step, Z in (("located", located), ("refined", refiner.transform(located))):
+            errors = np.linalg.norm(points(Z) - true, axis=2).max(axis=1) / distance
+            shares = (np.sum(errors <= most) / len(X) for most in (0.05, 0.1, 0.25))
+            print(f"{name}, {step}:", *(f"{share:.1%}" for share in shares))
+
+
 def located_eyes(faces):
     """Compare given with located eyes on the images where a face is found."""
     protocol = load_protocol(faces / "protocols/muct.csv")
@@ -128,6 +158,7 @@ def main():
         for name, change in PARTS.items():
             model = clone(make_recipe().set_params(**change))
             print_row(name, model, args.faces, noisy=True)
+        eye_accuracy(args.faces)
         located_eyes(args.faces)
         orl_identification(args.faces)
 
