@@ -7,8 +7,7 @@ from sklearn.base import clone
 
 from .._parallel import parallel_map
 from .._validation import group_rows
-from ..metrics import Trials
-from ..metrics._rates import Curve
+from ..metrics import Trials, threshold_at_far
 from ..verification import FaceVerifier, OperatingPoint
 from ..verification._operating_point import trials_needed
 from ..verification._samples import spread_over_people
@@ -101,6 +100,6 @@ def _operating_point(
         return OperatingPoint.from_trials(trials.select(among_own | trials.y_true), far)
     groups = filter(np.any, (trials.y_true, trials.y_true & among_own))
     genuine = max(float(np.median(trials.y_score[g])) for g in groups)
-    measured = Curve(trials.y_true, trials.y_score).far_threshold(far)
+    measured = threshold_at_far(trials.y_true, trials.y_score, far)
     point = OperatingPoint.from_trials(trials, far, measured + _CAMERA_MARGIN * genuine)
     return replace(point, far=far, far_interval=(0.0, 1.0), far_measured=False)
