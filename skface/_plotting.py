@@ -19,9 +19,21 @@ class Display:
     def plot(
         self, ax: "Axes | None" = None, *, name: str | None = None, **kwargs: Any
     ) -> Self:
-        """Draw on ``ax``, or on a new figure. Pass the same ``ax`` to overlay systems.
+        """Draw the plot. Pass the same ``ax`` to overlay systems.
 
-        ``name`` goes in the legend, and other keywords go to Matplotlib.
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+        name : str, optional
+            The label in the legend.
+        **kwargs : dict
+            Style, passed to Matplotlib.
+
+        Returns
+        -------
+        display : Display
+            This object, with the plot in ``ax_`` and ``figure_``.
         """
         if ax is None:
             import matplotlib.pyplot as plt

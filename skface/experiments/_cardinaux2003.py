@@ -75,8 +75,29 @@ def reproduce_cardinaux2003(
     """Run the paper's ten experiments, and write Tables 1 to 4 and Figures 1 to 6.
 
     Each finished experiment is kept in ``out / "experiments"``, and is not run again
-    for the same images and settings. With ``tune``, settings are searched on the
-    evaluation split with given eyes, and kept for located eyes, as in the paper.
+    for the same images and settings.
+
+    Parameters
+    ----------
+    data : Data
+        Faces with given eyes, or cropped ones.
+    out : Path
+        The folder to write to.
+    tune : bool, default=False
+        Search settings on the evaluation split with given eyes, and keep them for
+        located eyes, as in the paper.
+    seed : int, default=0
+        Seeds the models, and any random split.
+
+    Returns
+    -------
+    report : Report
+        The findings.
+
+    References
+    ----------
+    .. [1] F. Cardinaux, C. Sanderson and S. Marcel, "Comparison of MLP and GMM
+       classifiers for face verification on XM2VTS", AVBPA, 2003.
     """
     given = data.protocol(seed)
     if data.eyes == "auto":

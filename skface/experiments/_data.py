@@ -20,7 +20,32 @@ from ..preprocessing._eyes import choose_eyes
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Labelled faces, where they came from, and where their eyes come from."""
+    """Labelled faces, where they came from, and where their eyes come from.
+
+    Parameters
+    ----------
+    name : str
+        What was asked for.
+    kind : {"protocol", "folder", "xm2vts", "orl", "synthetic"}
+        What that turned out to be.
+    eyes : {"given", "auto", "cropped"}
+        Whether the eyes came with the data, must be located, or are not used.
+    faces : ndarray of shape (n_samples,)
+        The faces.
+    subjects : ndarray of shape (n_samples,)
+        Who is in each.
+    splits : ndarray of shape (n_samples,), or None
+        The data's own splits, if it has any.
+
+    See Also
+    --------
+    load_data : Make one from a name or a path.
+
+    Examples
+    --------
+    >>> load_data("synthetic").eyes
+    'given'
+    """
 
     name: str
     kind: str
@@ -36,7 +61,18 @@ class Data:
         return synthetic if self.kind == "synthetic" else self.name
 
     def protocol(self, seed: int = 0) -> Protocol:
-        """Return the data's own protocol, or else a seeded split."""
+        """Return the data's own protocol, or else a seeded split.
+
+        Parameters
+        ----------
+        seed : int, default=0
+            Seeds the split.
+
+        Returns
+        -------
+        protocol : Protocol
+            The faces in train, evaluation and test splits.
+        """
         if self.splits is None:
             return make_protocol(self.faces, self.subjects, random_state=seed)
         return Protocol(self.faces, self.subjects, self.splits)
@@ -45,8 +81,20 @@ class Data:
 def load_data(name: str, eyes: str | None = None, *, folders: str = "auto") -> Data:
     """Load a protocol CSV, XM2VTS, a folder of people, "orl" or "synthetic".
 
-    Eyes that come with the data are used. Without them, a folder gets ``folders``
-    and other data is taken as cropped. ``eyes`` overrides both.
+    Parameters
+    ----------
+    name : str
+        A path, "orl" or "synthetic".
+    eyes : {"given", "auto", "cropped"}, optional
+        By default, eyes that come with the data are used. Without them, a folder
+        gets ``folders`` and other data is taken as cropped.
+    folders : {"auto", "cropped"}, default="auto"
+        What to do with a folder that has no eyes.
+
+    Returns
+    -------
+    data : Data
+        The faces, with their labels.
     """
     path, splits = Path(name), None
     if name == "synthetic":

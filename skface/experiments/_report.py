@@ -40,8 +40,31 @@ class Table:
 class Report:
     """What an experiment found.
 
-    ``results`` is its JSON. ``notes`` and ``tables`` say the same for people.
-    ``pictures`` holds, under each heading, captioned groups of windows.
+    Parameters
+    ----------
+    title : str
+        The heading.
+    results : dict
+        The findings as JSON types.
+    notes : list of str
+        Sentences for people.
+    tables : list of Table
+        The findings for people.
+    figures : dict of str to matplotlib.figure.Figure
+        Plots, by the stem of their files.
+    pictures : dict
+        Under each heading, groups of windows with the lines of their captions.
+
+    See Also
+    --------
+    report_recipe : Report on a recipe.
+    report_scores : Report on score files.
+
+    Examples
+    --------
+    >>> report = Report("Trial run", {"hter": 0.02})
+    >>> json.loads(report.to_json())["hter"]
+    0.02
     """
 
     title: str
@@ -54,7 +77,20 @@ class Report:
     )
 
     def axes(self, name: str, title: str) -> "Axes":
-        """Add a figure, which will be saved as ``name.png``."""
+        """Add a figure, which will be saved as ``name.png``.
+
+        Parameters
+        ----------
+        name : str
+            The stem of its file.
+        title : str
+            Its heading.
+
+        Returns
+        -------
+        ax : matplotlib.axes.Axes
+            Empty axes to draw on.
+        """
         from matplotlib.figure import Figure
 
         self.figures[name] = Figure((5.4, 4.2), layout="constrained")
@@ -63,13 +99,25 @@ class Report:
         return ax
 
     def to_json(self) -> str:
-        """Return the results with the versions that gave them."""
+        """Return the results with the versions that gave them.
+
+        Returns
+        -------
+        text : str
+            What ``results.json`` holds.
+        """
         return json.dumps(
             self.results | {"versions": _versions()}, indent=2, default=repr
         )
 
     def write(self, folder: Path) -> None:
-        """Write ``results.json``, the figures and ``report.html``."""
+        """Write ``results.json``, the figures and ``report.html``.
+
+        Parameters
+        ----------
+        folder : Path
+            It is made if need be.
+        """
         import jinja2
 
         folder.mkdir(parents=True, exist_ok=True)

@@ -23,16 +23,30 @@ from ..metrics._uncertainty import Intervals
 class SplitResult:
     """One split's trials, and their error rates as fractions.
 
-    Attributes
+    Parameters
     ----------
+    threshold : float
+        The lowest score that is accepted.
     far, frr, hter : float
         At the threshold.
     eer : float
         At this split's own best threshold, which makes it optimistic.
     n_genuine, n_impostor : int
+        Numbers of trials.
     trials : skface.metrics.Trials
-    scores : array of shape (n_probes, n_clients), or None
+        The scored claims.
+    scores : ndarray of shape (n_probes, n_clients), optional
         All the scores, if they came from :func:`evaluate`.
+
+    See Also
+    --------
+    Result : The splits together.
+
+    Examples
+    --------
+    >>> trials = Trials.from_scores(["a", None], [[9, 2], [3, 1]], ["a", "b"])
+    >>> SplitResult.from_trials(trials, threshold=2).far
+    0.5
     """
 
     threshold: float
@@ -47,7 +61,20 @@ class SplitResult:
 
     @classmethod
     def from_trials(cls, trials: Trials, threshold: float) -> Self:
-        """Apply a threshold."""
+        """Apply a threshold.
+
+        Parameters
+        ----------
+        trials : skface.metrics.Trials
+            The scored claims.
+        threshold : float
+            The lowest score that is accepted.
+
+        Returns
+        -------
+        split : SplitResult
+            Their error rates.
+        """
         curve = Curve(trials.y_true, trials.y_score)
         eer = curve.rates(curve.eer_threshold()).hter
         counts = len(curve.genuine.scores), len(curve.impostor.scores)
@@ -59,7 +86,13 @@ class SplitResult:
         return confidence_intervals(self.trials, self.threshold)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the figures as JSON types, with those over all thresholds."""
+        """Return the figures as JSON types, with those over all thresholds.
+
+        Returns
+        -------
+        figures : dict
+            The rates, counts and intervals, the FRR at fixed FARs, and the costs.
+        """
         trials = self.trials.y_true, self.trials.y_score
         curve = Curve(*trials)
         names = ("far", "frr", "hter", "eer", "n_genuine", "n_impostor")
@@ -80,16 +113,29 @@ class SplitResult:
 class Result:
     """A threshold set on the evaluation split, and the error rates that follow.
 
-    Attributes
+    Parameters
     ----------
     threshold : float
+        The lowest score that is accepted.
     evaluation, test : SplitResult
         ``test`` is None if only evaluation scores were given.
-    classes : array of shape (n_clients,), or None
+    classes : ndarray of shape (n_clients,), optional
         The columns of the splits' ``scores``.
-    no_face : tuple of str
+    no_face : tuple of str, default=()
         Images in which no face was found.
-    estimator : the fitted clone, or None
+    estimator : estimator, optional
+        The fitted clone.
+
+    See Also
+    --------
+    evaluate : Make one from an estimator and a protocol.
+    fuse : Join several.
+
+    Examples
+    --------
+    >>> trials = Trials.from_scores(["a", None], [[9, 2], [3, 1]], ["a", "b"])
+    >>> Result.from_trials(trials).threshold
+    6.0
     """
 
     threshold: float
@@ -120,7 +166,13 @@ class Result:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the figures as JSON types."""
+        """Return the figures as JSON types.
+
+        Returns
+        -------
+        figures : dict
+            The threshold, each split's figures, and the images with no face.
+        """
         splits = {name: split.to_dict() for name, split in self.splits.items()}
         return {"threshold": self.threshold, **splits, "no_face": list(self.no_face)}
 
@@ -129,8 +181,19 @@ def fuse(results: Sequence[Result], far: float | None = None) -> Result:
     """Join systems by logistic regression on their evaluation trials.
 
     The fused scores are log-likelihood ratios, so one result alone is calibrated.
-    A trial in which any system found no face stays at minus infinity. The result's
-    ``estimator`` is the fitted :class:`ScoreCalibrator`.
+    A trial in which any system found no face stays at minus infinity.
+
+    Parameters
+    ----------
+    results : sequence of Result
+        Systems that were scored on the same trials.
+    far : float, optional
+        Set the threshold for this FAR, in place of the EER.
+
+    Returns
+    -------
+    result : Result
+        Its ``estimator`` is the fitted :class:`ScoreCalibrator`.
     """
     if not results or any(r.splits.keys() != results[0].splits.keys() for r in results):
         raise ValueError("fuse needs at least one result, and the same splits in all.")

@@ -45,7 +45,28 @@ def report_recipe(
     seed: int = 0,
     out: Path | None = None,
 ) -> Report:
-    """Evaluate a recipe, after a search if there is a grid; write it all to ``out``."""
+    """Evaluate a recipe, after a search if there is a grid.
+
+    Parameters
+    ----------
+    data : Data
+        The faces.
+    recipe : str, default="default"
+        A name for :func:`make_recipe`.
+    grid : dict of str to list, optional
+        Settings to :func:`search` on the evaluation split.
+    far : float, optional
+        Set the threshold for this FAR, in place of the EER.
+    seed : int, default=0
+        Seeds the models, and any random split.
+    out : Path, optional
+        A folder for the scores, the figures and the page.
+
+    Returns
+    -------
+    report : Report
+        The findings.
+    """
     model = make_recipe(recipe, data.eyes == "auto", random_state=seed)
     protocol = data.protocol(seed)
     if data.eyes == "auto":
@@ -105,7 +126,24 @@ def report_scores(
     far: float | None = None,
     out: Path | None = None,
 ) -> Report:
-    """Report on score files; write it all to ``out``."""
+    """Report on score files.
+
+    Parameters
+    ----------
+    evaluation : Path
+        The scores that set the threshold.
+    test : Path, optional
+        The scores to apply it to.
+    far : float, optional
+        Set the threshold for this FAR, in place of the EER.
+    out : Path, optional
+        A folder for the scores, the figures and the page.
+
+    Returns
+    -------
+    report : Report
+        The findings.
+    """
     paths = [evaluation] if test is None else [evaluation, test]
     test_trials = None if test is None else load_scores(test)
     result = Result.from_trials(load_scores(evaluation), test_trials, far)

@@ -30,9 +30,30 @@ _STATISTICS: dict[str, tuple[str, Any]] = {
 def reproduce_thomaz1998(
     data: Data, out: Path, *, n_people: int = 25, n_splits: int = 25, seed: int = 0
 ) -> Report:
-    """Write Figures 2 to 5 and their table, for the first ``n_people`` with ten images.
+    """Write the paper's Figures 2 to 5 and their table.
 
-    Each split draws seven images of a person to train on, and three to test.
+    Parameters
+    ----------
+    data : Data
+        The faces; the paper's are ORL.
+    out : Path
+        The folder to write to.
+    n_people : int, default=25
+        Take the first so many people who have ten images.
+    n_splits : int, default=25
+        Each split draws seven images of a person to train on, and three to test.
+    seed : int, default=0
+        Seeds the splits and the networks.
+
+    Returns
+    -------
+    report : Report
+        The findings.
+
+    References
+    ----------
+    .. [1] C. E. Thomaz, R. Q. Feitosa and Á. Veiga, "Design of radial basis function
+       network as classifier in face recognition using eigenfaces", SBRN, 1998.
     """
     faces, found = data.faces, np.ones(len(data.faces), bool)
     if data.eyes == "auto":

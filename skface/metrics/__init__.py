@@ -5,6 +5,8 @@ from ._costs import cllr, expected_performance_curve, min_cllr, min_detection_co
 from ._identification import cmc_curve, open_set_curve, open_set_rates, rank_k_rate
 from ._identification_displays import CMCDisplay, OpenSetDisplay
 from ._rates import (
+    Curve,
+    check_far,
     equal_error_rate,
     error_rates,
     false_acceptance_rate,
@@ -16,18 +18,23 @@ from ._rates import (
 )
 from ._score_files import load_scores, save_scores
 from ._scorers import eer_scorer, identification_scorer, make_verification_scorer
-from ._trials import Trials, client_scores
-from ._uncertainty import compare_systems, confidence_intervals
+from ._trials import Trials, client_columns, client_scores
+from ._uncertainty import Interval, Intervals, compare_systems, confidence_intervals
 from ._verification_displays import DETDisplay, EPCDisplay, ScoreDistributionDisplay
 
 __all__ = [
     "CMCDisplay",
+    "Curve",
     "DETDisplay",
     "EPCDisplay",
+    "Interval",
+    "Intervals",
     "OpenSetDisplay",
     "ScoreCalibrator",
     "ScoreDistributionDisplay",
     "Trials",
+    "check_far",
+    "client_columns",
     "client_scores",
     "cllr",
     "cmc_curve",

@@ -1,8 +1,9 @@
 """Turn one or several systems' scores into log-likelihood ratios."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -25,16 +26,49 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    coef_ : array of shape (n_systems,)
+    coef_ : ndarray of shape (n_systems,)
+        The weight of each system's score.
     intercept_ : float
-    classes_ : array of shape (2,)
+        The offset.
+    classes_ : ndarray of shape (2,)
+        The labels of impostor and of genuine trials.
+
+    See Also
+    --------
+    skface.fuse : Calibrate and join whole results.
+    skface.metrics.cllr : Measure how well scores are calibrated.
+
+    References
+    ----------
+    .. [1] N. Brümmer and J. du Preez, "Application-independent evaluation of
+       speaker detection", Computer Speech and Language 20, 2006.
+
+    Examples
+    --------
+    >>> scores = [[0.1], [0.4], [0.6], [0.5], [0.7], [0.9]]
+    >>> calibrator = ScoreCalibrator().fit(scores, [0, 0, 0, 1, 1, 1])
+    >>> calibrator.predict([[0.2], [0.8]])
+    array([0, 1])
     """
 
     def __init__(self, C: float = 100.0) -> None:
         self.C = C
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn a weight for each system, and an offset."""
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn a weight for each system, and an offset.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_trials, n_systems)
+            Each system's score for each trial.
+        y : array-like of shape (n_trials,)
+            True for genuine trials.
+
+        Returns
+        -------
+        self : ScoreCalibrator
+            The fitted calibrator.
+        """
         # Slow to import, and not needed to load a saved model.
         from sklearn.linear_model import LogisticRegression
 
@@ -45,24 +79,45 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
         scores = scores[rows].astype(float)
         mean, spread = scores.mean(axis=0), scores.std(axis=0)
         spread[spread == 0] = 1
+        C = check_positive(self.C, "C")
         model = LogisticRegression(
-            C=check_positive(self.C, "C"),
-            class_weight="balanced",
-            solver="newton-cholesky",
-            tol=1e-8,
-        ).fit((scores - mean) / spread, labels)
+            C=C, class_weight="balanced", solver="newton-cholesky", tol=1e-8
+        )
+        model.fit((scores - mean) / spread, labels)
         self.classes_ = model.classes_
         self.coef_ = model.coef_[0] / spread
         self.intercept_ = float(model.intercept_[0] - mean @ self.coef_)
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Return each trial's log-likelihood ratio."""
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return each trial's log-likelihood ratio.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_trials, n_systems)
+            Each system's score for each trial.
+
+        Returns
+        -------
+        ratios : ndarray of shape (n_trials,)
+            Natural logarithms; above zero, genuine is the likelier.
+        """
         check_is_fitted(self)
         return check_samples(self, X, reset=False)[0] @ self.coef_ + self.intercept_
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the likelier kind of each trial."""
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the likelier kind of each trial.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_trials, n_systems)
+            Each system's score for each trial.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_trials,)
+            Values from ``classes_``.
+        """
         is_genuine = self.decision_function(X) > 0
         return self.classes_[is_genuine.astype(int)]
 

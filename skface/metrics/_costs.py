@@ -18,15 +18,29 @@ def min_detection_cost(
 ) -> float:
     """Return the lowest expected cost over all thresholds.
 
-    It is divided by the cost of the better of accepting or rejecting everybody,
-    so 1 means that the scores are of no use.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    p_genuine : float, default=0.01
+        The prior probability that a claim is genuine.
+    cost_false_rejection, cost_false_acceptance : float, default=1
+        The cost of each kind of error.
+
+    Returns
+    -------
+    cost : float
+        It is divided by the cost of the better of accepting or rejecting
+        everybody, so 1 means that the scores are of no use.
     """
     if not 0 < p_genuine < 1:
         raise ValueError(f"p_genuine must be between 0 and 1, not {p_genuine}.")
-    miss = p_genuine * check_positive(cost_false_rejection, "cost_false_rejection")
-    alarm = (1 - p_genuine) * check_positive(
-        cost_false_acceptance, "cost_false_acceptance"
-    )
+    check_positive(cost_false_rejection, "cost_false_rejection")
+    check_positive(cost_false_acceptance, "cost_false_acceptance")
+    miss = p_genuine * cost_false_rejection
+    alarm = (1 - p_genuine) * cost_false_acceptance
     curve = Curve(y_true, y_score)
     thresholds = curve.corners()
     costs = miss * curve.frr(thresholds) + alarm * curve.far(thresholds)
@@ -41,16 +55,37 @@ def expected_performance_curve(
     *,
     n_points: int = 101,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return weights, test HTERs and thresholds (Bengio and Mariéthoz 2004).
+    """Return the test HTER at thresholds that were set on other trials.
 
     For each weight from 0 to 1, the threshold minimises ``weight * FAR +
     (1 - weight) * FRR`` on the evaluation trials, and is applied to the test trials.
+
+    Parameters
+    ----------
+    evaluation_true, evaluation_score : array-like of shape (n_evaluation,)
+        The trials that set the thresholds: which are genuine, and their scores.
+    test_true, test_score : array-like of shape (n_test,)
+        The trials that the thresholds are applied to.
+    n_points : int, default=101
+        Number of weights.
+
+    Returns
+    -------
+    weights : ndarray of shape (n_points,)
+        The weights of the FAR.
+    hter : ndarray of shape (n_points,)
+        The test HTER for each.
+    thresholds : ndarray of shape (n_points,)
+        The threshold for each.
+
+    References
+    ----------
+    .. [1] S. Bengio and J. Mariéthoz, "The expected performance curve: a new
+       assessment measure for person authentication", Odyssey, 2004.
     """
     weights = np.linspace(0, 1, check_count(n_points, "n_points", 2))
-    evaluation, test = (
-        Curve(evaluation_true, evaluation_score),
-        Curve(test_true, test_score),
-    )
+    evaluation = Curve(evaluation_true, evaluation_score)
+    test = Curve(test_true, test_score)
     corners = evaluation.corners()
     far, frr = evaluation.far(corners), evaluation.frr(corners)
     best = (corners[np.argmin(w * far + (1 - w) * frr)] for w in weights)
@@ -60,6 +95,23 @@ def expected_performance_curve(
 
 def cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     """Return the cost, in bits, of taking scores as natural log-likelihood ratios.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+
+    Returns
+    -------
+    cost : float
+        0 for perfect ratios, and 1 for ones that say nothing.
+
+    References
+    ----------
+    .. [1] N. Brümmer and J. du Preez, "Application-independent evaluation of
+       speaker detection", Computer Speech and Language 20, 2006.
 
     Examples
     --------
@@ -72,7 +124,25 @@ def cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
 
 
 def min_cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
-    """Return the :func:`cllr` after the best monotonic calibration."""
+    """Return the :func:`cllr` after the best monotonic calibration.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+
+    Returns
+    -------
+    cost : float
+        From 0 to 1 bit. It depends only on the order of the scores.
+
+    References
+    ----------
+    .. [1] N. Brümmer and J. du Preez, "Application-independent evaluation of
+       speaker detection", Computer Speech and Language 20, 2006.
+    """
     curve = Curve(y_true, y_score)
     # Impostors between two genuine scores always end in one pool, so start from those.
     scores = np.unique(curve.genuine.scores)

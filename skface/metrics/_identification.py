@@ -22,7 +22,11 @@ class OpenSetRates(NamedTuple):
 
 
 def _ranks(scores: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rank and score of each client's probe. Ties count against it."""
+    """Return the rank and score of each client's probe. Ties count against it.
+
+    ``scores`` is (n_probes, n_clients), and ``own`` (n_probes,) holds each probe's
+    own column or -1. A probe with no face ranks after the last client.
+    """
     if not (own >= 0).any():
         raise ValueError("No probe belongs to a client, so none can be identified.")
     rows = scores[own >= 0]
@@ -34,6 +38,20 @@ def _ranks(scores: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def cmc_curve(y: ArrayLike, scores: ArrayLike, classes: ArrayLike) -> np.ndarray:
     """Return the cumulative match curve: the rates at ranks 1 to n_clients.
 
+    Parameters
+    ----------
+    y : array-like of shape (n_probes,)
+        Who is in each probe. None, or a label not in ``classes``, is a stranger.
+    scores : array-like of shape (n_probes, n_clients)
+        Each probe's score for each client.
+    classes : array-like of shape (n_clients,)
+        The client of each column.
+
+    Returns
+    -------
+    rates : ndarray of shape (n_clients,)
+        The share of clients' probes whose own client is at that rank or better.
+
     Examples
     --------
     >>> cmc_curve(["a", "b", None], [[2, 1], [2, 1], [0, 0]], ["a", "b"])
@@ -41,13 +59,32 @@ def cmc_curve(y: ArrayLike, scores: ArrayLike, classes: ArrayLike) -> np.ndarray
     """
     scores, own = check_score_matrix(y, scores, classes)
     ranks, _ = _ranks(scores, own)
-    return np.bincount(ranks, minlength=scores.shape[1] + 2)[1:-1].cumsum() / len(ranks)
+    n_clients = scores.shape[1]
+    counts = np.bincount(ranks - 1, minlength=n_clients)[:n_clients]
+    return counts.cumsum() / len(ranks)
 
 
 def rank_k_rate(
     y: ArrayLike, scores: ArrayLike, classes: ArrayLike, k: int = 1
 ) -> float:
-    """Return the share of clients' probes whose own client is among the ``k`` best."""
+    """Return the share of clients' probes whose own client is among the ``k`` best.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_probes,)
+        Who is in each probe. None, or a label not in ``classes``, is a stranger.
+    scores : array-like of shape (n_probes, n_clients)
+        Each probe's score for each client.
+    classes : array-like of shape (n_clients,)
+        The client of each column.
+    k : int, default=1
+        The worst rank that counts.
+
+    Returns
+    -------
+    rate : float
+        A fraction. Strangers are left out, and a tie counts against the probe.
+    """
     return float(cmc_curve(y, scores, classes)[: check_count(k, "k")][-1])
 
 
@@ -60,9 +97,8 @@ def _open_set(y: ArrayLike, scores: ArrayLike, classes: ArrayLike) -> Curve:
     if not len(alarms):
         raise ValueError("Open-set rates need probes of strangers, and there are none.")
     hits = np.where(ranks == 1, genuine, -np.inf)
-    return Curve(
-        np.arange(len(hits) + len(alarms)) < len(hits), np.append(hits, alarms)
-    )
+    is_hit = np.arange(len(hits) + len(alarms)) < len(hits)
+    return Curve(is_hit, np.append(hits, alarms))
 
 
 def open_set_rates(
@@ -72,6 +108,24 @@ def open_set_rates(
 
     A hit needs rank 1 and the threshold. A stranger raises a false alarm when
     their best score reaches it.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_probes,)
+        Who is in each probe. None, or a label not in ``classes``, is a stranger.
+    scores : array-like of shape (n_probes, n_clients)
+        Each probe's score for each client.
+    classes : array-like of shape (n_clients,)
+        The client of each column.
+    threshold : float
+        The lowest score that is accepted.
+
+    Returns
+    -------
+    detection_identification_rate : float
+        The share of clients' probes that are rightly named.
+    false_alarm_rate : float
+        The share of strangers' probes that get any name.
     """
     rates = _open_set(y, scores, classes).rates(threshold)
     return OpenSetRates(1 - rates.frr, rates.far)
@@ -80,7 +134,26 @@ def open_set_rates(
 def open_set_curve(
     y: ArrayLike, scores: ArrayLike, classes: ArrayLike
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return false alarm rates, detection and identification rates, and thresholds."""
+    """Return the open-set rates over all thresholds.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_probes,)
+        Who is in each probe. None, or a label not in ``classes``, is a stranger.
+    scores : array-like of shape (n_probes, n_clients)
+        Each probe's score for each client.
+    classes : array-like of shape (n_clients,)
+        The client of each column.
+
+    Returns
+    -------
+    false_alarm_rate : ndarray of shape (n_thresholds,)
+        The share of strangers' probes that get any name.
+    detection_identification_rate : ndarray of shape (n_thresholds,)
+        The share of clients' probes that are rightly named.
+    thresholds : ndarray of shape (n_thresholds,)
+        In increasing order.
+    """
     curve = _open_set(y, scores, classes)
     thresholds = np.union1d(curve.corners(), curve.impostor.scores)
     return curve.far(thresholds), 1 - curve.frr(thresholds), thresholds

@@ -5,10 +5,12 @@ least the threshold. A score of minus infinity is always rejected.
 """
 
 from bisect import bisect_left
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+Values = TypeVar("Values", float, np.ndarray)
 
 
 class ErrorRates(NamedTuple):
@@ -31,15 +33,10 @@ def check_trials(
         )
     genuine = labels if labels.dtype == bool else labels == 1
     if labels.dtype != bool and not (genuine | (labels == 0) | (labels == -1)).all():
-        raise ValueError(
-            "y_true must be 1 for genuine trials, and 0 or -1 for impostors."
-        )
-    if not genuine.any():
-        raise ValueError("There is no genuine trial, so no error rate can be measured.")
-    if genuine.all():
-        raise ValueError(
-            "There is no impostor trial, so no error rate can be measured."
-        )
+        raise ValueError("y_true must be 1 for genuine trials, 0 or -1 for impostors.")
+    if genuine.all() or not genuine.any():
+        kind = "impostor" if genuine.any() else "genuine"
+        raise ValueError(f"There is no {kind} trial, so no error rate can be measured.")
     if not scores.max() < np.inf:
         first = np.flatnonzero(~(scores < np.inf))[0]
         raise ValueError(f"The score of trial {first} is NaN or infinity.")
@@ -47,11 +44,20 @@ def check_trials(
 
 
 def check_far(far: float) -> float:
-    """Require a fraction."""
+    """Require a false acceptance rate to be a fraction.
+
+    Parameters
+    ----------
+    far : float
+        The rate to check.
+
+    Returns
+    -------
+    far : float
+        The same, if it is from 0 to 1.
+    """
     if not 0 <= far <= 1:
-        raise ValueError(
-            f"far must be a fraction from 0 to 1, such as 0.01; got {far}."
-        )
+        raise ValueError(f"far must be a fraction from 0 to 1, like 0.01; got {far}.")
     return far
 
 
@@ -59,29 +65,51 @@ class _Sample:
     """Sorted scores of one kind, with their cumulative weights if they have any."""
 
     def __init__(self, scores: np.ndarray, weights: np.ndarray | None) -> None:
-        self.cumulative = None
         if weights is None:
             scores.sort()
+            self.scores, self.cumulative, self.total = scores, None, len(scores)
         else:
             order = np.argsort(scores)
-            scores, self.cumulative = (
-                scores[order],
-                np.append(0, weights[order].cumsum()),
-            )
-        self.scores = scores
-        self.total = len(scores) if self.cumulative is None else self.cumulative[-1]
+            cumulative = np.append(0, weights[order].cumsum())
+            self.scores, self.cumulative = scores[order], cumulative
+            self.total = cumulative[-1]
 
-    def below(self, threshold: Any) -> Any:
-        count = np.searchsorted(self.scores, threshold)
+    def below(self, threshold: Values) -> Values:
+        """Return the number, or the weight, of the scores below each threshold."""
+        count: Any = np.searchsorted(self.scores, threshold)
         return count if self.cumulative is None else self.cumulative[count]
 
     def previous(self, score: float) -> float:
+        """Return the highest score below this one, or minus infinity."""
         count = np.searchsorted(self.scores, score)
         return self.scores[count - 1] if count else -np.inf
 
 
 class Curve:
-    """FAR and FRR as functions of the threshold, after one sort."""
+    """FAR and FRR as functions of the threshold, after one sort.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    sample_weight : array-like of shape (n_trials,), optional
+        How much each trial counts.
+
+    See Also
+    --------
+    error_rates : The rates at one threshold, in one call.
+    DETDisplay : Draw the curve.
+
+    Examples
+    --------
+    >>> curve = Curve([0, 0, 1, 1], [1, 6, 4, 9])
+    >>> curve.eer_threshold()
+    5.0
+    >>> curve.far(np.array([0, 5, 7]))
+    array([1. , 0.5, 0. ])
+    """
 
     def __init__(
         self,
@@ -96,34 +124,90 @@ class Curve:
             for kind in (genuine, ~genuine)
         )
 
-    def far(self, threshold: Any) -> Any:
-        """Return the share of impostor trials accepted."""
+    def far(self, threshold: Values) -> Values:
+        """Return the share of impostor trials accepted.
+
+        Parameters
+        ----------
+        threshold : float or ndarray of shape (n_thresholds,)
+            The lowest score that is accepted.
+
+        Returns
+        -------
+        far : float or ndarray of shape (n_thresholds,)
+            Fractions.
+        """
         total = self.impostor.total
         return (total - self.impostor.below(threshold)) / total
 
-    def frr(self, threshold: Any) -> Any:
-        """Return the share of genuine trials rejected."""
+    def frr(self, threshold: Values) -> Values:
+        """Return the share of genuine trials rejected.
+
+        Parameters
+        ----------
+        threshold : float or ndarray of shape (n_thresholds,)
+            The lowest score that is accepted.
+
+        Returns
+        -------
+        frr : float or ndarray of shape (n_thresholds,)
+            Fractions.
+        """
         return self.genuine.below(threshold) / self.genuine.total
 
     def rates(self, threshold: float) -> ErrorRates:
-        """Return all three rates at one threshold."""
+        """Return all three rates at one threshold.
+
+        Parameters
+        ----------
+        threshold : float
+            The lowest score that is accepted.
+
+        Returns
+        -------
+        rates : ErrorRates
+            A named tuple of the fractions ``far``, ``frr`` and ``hter``.
+        """
         far, frr = float(self.far(threshold)), float(self.frr(threshold))
         return ErrorRates(far, frr, (far + frr) / 2)
 
     def corners(self) -> np.ndarray:
-        """Return the thresholds at which FAR is lowest for some FRR."""
+        """Return the thresholds at which FAR is lowest for some FRR.
+
+        Returns
+        -------
+        thresholds : ndarray of shape (n_corners,)
+            The distinct genuine scores in order, then one that rejects every trial.
+        """
         top = max(self.genuine.scores[-1], self.impostor.scores[-1])
         scores = np.unique(self.genuine.scores)
         return np.append(scores[scores > -np.inf], np.nextafter(top, np.inf))
 
     def midpoint_below(self, score: float) -> float:
-        """Move a threshold halfway down to the next distinct score."""
+        """Move a threshold halfway down to the next distinct score.
+
+        Parameters
+        ----------
+        score : float
+            A threshold, usually one of the scores.
+
+        Returns
+        -------
+        threshold : float
+            A finite threshold that makes the same decisions on these trials.
+        """
         lower = max(self.genuine.previous(score), self.impostor.previous(score))
         middle = lower / 2 + score / 2
         return float(middle if middle > lower else max(score, np.finfo(float).min))
 
     def eer_threshold(self) -> float:
-        """Return the midpoint that brings FAR and FRR closest."""
+        """Return the midpoint that brings FAR and FRR closest.
+
+        Returns
+        -------
+        threshold : float
+            Of two that are equally close, the higher.
+        """
 
         def gap(threshold: float) -> float:
             # Cross-multiplied, so that equal gaps are exactly equal.
@@ -138,19 +222,44 @@ class Curve:
         return self.midpoint_below(min(candidates, key=lambda t: (abs(gap(t)), -t)))
 
     def far_threshold(self, far: float) -> float:
-        """Return the lowest impostor score whose FAR is at most ``far``."""
+        """Return the lowest impostor score whose FAR is at most ``far``.
+
+        Parameters
+        ----------
+        far : float
+            The highest false acceptance rate allowed, as a fraction.
+
+        Returns
+        -------
+        threshold : float
+            If no impostor score will do, it is just above the highest.
+        """
         check_far(far)
         scores = self.impostor.scores
         first = bisect_left(
             scores, True, key=lambda t: t > -np.inf and self.far(t) <= far
         )
-        return float(
-            scores[first] if first < len(scores) else np.nextafter(scores[-1], np.inf)
-        )
+        if first == len(scores):
+            return float(np.nextafter(scores[-1], np.inf))
+        return float(scores[first])
 
 
 def error_rates(y_true: ArrayLike, y_score: ArrayLike, threshold: float) -> ErrorRates:
     """Return the FAR, FRR and HTER at a threshold.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    threshold : float
+        The lowest score that is accepted.
+
+    Returns
+    -------
+    rates : ErrorRates
+        A named tuple of the fractions ``far``, ``frr`` and ``hter``.
 
     Examples
     --------
@@ -165,21 +274,66 @@ def error_rates(y_true: ArrayLike, y_score: ArrayLike, threshold: float) -> Erro
 def false_acceptance_rate(
     y_true: ArrayLike, y_score: ArrayLike, threshold: float
 ) -> float:
-    """Return the share of impostor trials that score at least ``threshold``."""
+    """Return the share of impostor trials that score at least ``threshold``.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    threshold : float
+        The lowest score that is accepted.
+
+    Returns
+    -------
+    far : float
+        A fraction.
+    """
     return error_rates(y_true, y_score, threshold).far
 
 
 def false_rejection_rate(
     y_true: ArrayLike, y_score: ArrayLike, threshold: float
 ) -> float:
-    """Return the share of genuine trials that score below ``threshold``."""
+    """Return the share of genuine trials that score below ``threshold``.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    threshold : float
+        The lowest score that is accepted.
+
+    Returns
+    -------
+    frr : float
+        A fraction.
+    """
     return error_rates(y_true, y_score, threshold).frr
 
 
 def half_total_error_rate(
     y_true: ArrayLike, y_score: ArrayLike, threshold: float
 ) -> float:
-    """Return the mean of the FAR and the FRR at ``threshold``."""
+    """Return the mean of the FAR and the FRR at ``threshold``.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    threshold : float
+        The lowest score that is accepted.
+
+    Returns
+    -------
+    hter : float
+        A fraction.
+    """
     return error_rates(y_true, y_score, threshold).hter
 
 
@@ -187,6 +341,20 @@ def equal_error_rate(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
     """Return the mean of FAR and FRR at the threshold that brings them closest.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    sample_weight : array-like of shape (n_trials,), optional
+        How much each trial counts.
+
+    Returns
+    -------
+    eer : float
+        A fraction.
 
     Examples
     --------
@@ -200,7 +368,17 @@ def equal_error_rate(
 def threshold_at_eer(y_true: ArrayLike, y_score: ArrayLike) -> float:
     """Return the midpoint between neighbouring scores where FAR and FRR are closest.
 
-    Of two that are equally close, it is the higher.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+
+    Returns
+    -------
+    threshold : float
+        Of two that are equally close, the higher.
     """
     return Curve(y_true, y_score).eer_threshold()
 
@@ -208,12 +386,39 @@ def threshold_at_eer(y_true: ArrayLike, y_score: ArrayLike) -> float:
 def threshold_at_far(y_true: ArrayLike, y_score: ArrayLike, far: float) -> float:
     """Return the lowest impostor score at which the FAR is at most ``far``.
 
-    If there is none, it is just above the highest.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    far : float
+        The highest false acceptance rate allowed, as a fraction.
+
+    Returns
+    -------
+    threshold : float
+        If no impostor score will do, it is just above the highest.
     """
     return Curve(y_true, y_score).far_threshold(far)
 
 
 def frr_at_far(y_true: ArrayLike, y_score: ArrayLike, far: float) -> float:
-    """Return the FRR at :func:`threshold_at_far`."""
+    """Return the FRR at :func:`threshold_at_far`.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_trials,)
+        1 or True for a genuine trial; 0, -1 or False for an impostor's.
+    y_score : array-like of shape (n_trials,)
+        Higher means more alike. Minus infinity is always rejected.
+    far : float
+        The highest false acceptance rate allowed, as a fraction.
+
+    Returns
+    -------
+    frr : float
+        A fraction.
+    """
     curve = Curve(y_true, y_score)
     return float(curve.frr(curve.far_threshold(far)))

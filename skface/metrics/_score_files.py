@@ -35,6 +35,16 @@ def load_scores(path: str | os.PathLike[str]) -> Trials:
     ``bio_ref_subject_id`` and ``score``; and, parted by spaces and with no header,
     ``claimed_id real_id probe score``, ``claimed_id model real_id probe score``, or
     a label (1 or -1) and a score.
+
+    Parameters
+    ----------
+    path : path-like
+        The file.
+
+    Returns
+    -------
+    trials : Trials
+        One for each row, in the file's order.
     """
     path = Path(path)
     if find_header(path, _COLUMNS[1:]):
@@ -59,18 +69,9 @@ def load_scores(path: str | os.PathLike[str]) -> Trials:
         y_true, y_score = check_trials(subjects == claims, scores)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    anonymous = "" in people
-    return Trials(
-        y_true,
-        y_score,
-        probe_codes,
-        subjects,
-        claims,
-        probes=np.array([unprotect(name) for name in probes]),
-        people=np.array(
-            [] if anonymous else [unprotect(name) for name in people], dtype=str
-        ),
-    )
+    probe_names = np.array([unprotect(name) for name in probes])
+    names = np.array([] if "" in people else [*map(unprotect, people)], dtype=str)
+    return Trials(y_true, y_score, probe_codes, subjects, claims, probe_names, names)
 
 
 def _plain_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -92,9 +93,7 @@ def _plain_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
             # The nameless client is claimed by themselves, or by somebody else.
             yield line, ["" if label == "1" else "-1", "", cells[1], ""]
         else:
-            raise ValueError(
-                f"{path}, line {line}: the label is {cells[0]!r}, not 1 or -1."
-            )
+            raise ValueError(f"{path}, line {line}: the label must be 1 or -1.")
 
 
 def save_scores(trials: Trials, path: str | os.PathLike[str]) -> None:
@@ -102,6 +101,13 @@ def save_scores(trials: Trials, path: str | os.PathLike[str]) -> None:
 
     A name that a spreadsheet would take for a formula gets a leading apostrophe,
     which :func:`load_scores` removes.
+
+    Parameters
+    ----------
+    trials : Trials
+        They must have identities.
+    path : path-like
+        The file to write.
     """
     if not len(trials.people):
         raise ValueError("These trials have no identities, which the CSV format needs.")
@@ -113,9 +119,6 @@ def save_scores(trials: Trials, path: str | os.PathLike[str]) -> None:
         writer = csv.writer(file)
         writer.writerow(_COLUMNS)
         for part in slices(len(trials.y_score), 2**16):
-            names = (
-                probes[trials.probe[part]],
-                people[trials.subject[part]],
-                people[trials.claim[part]],
-            )
-            writer.writerows(zip(*names, trials.y_score[part].tolist(), strict=True))
+            rows = trials.select(part)
+            names = probes[rows.probe], people[rows.subject], people[rows.claim]
+            writer.writerows(zip(*names, rows.y_score.tolist(), strict=True))

@@ -4,15 +4,30 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
 from ._identification import rank_k_rate
 from ._rates import equal_error_rate
 from ._trials import Trials, client_scores
 
-Scorer = Callable[[Any, Any, Any], float]
+Scorer = Callable[[BaseEstimator, ArrayLike, ArrayLike], float]
 
 
 def make_verification_scorer(error: Callable[..., float], **kwargs: Any) -> Scorer:
     """Make a scorer that is 1 minus ``error(y_true, y_score, **kwargs)``.
+
+    Parameters
+    ----------
+    error : callable
+        An error rate, such as :func:`frr_at_far`.
+    **kwargs : dict
+        Its other arguments.
+
+    Returns
+    -------
+    scorer : callable
+        It takes ``(estimator, X, y)``, as a search's ``scoring`` does.
 
     Examples
     --------
@@ -22,16 +37,50 @@ def make_verification_scorer(error: Callable[..., float], **kwargs: Any) -> Scor
     return partial(_one_minus, partial(error, **kwargs))
 
 
-def _one_minus(error: Callable[..., float], estimator: Any, X: Any, y: Any) -> float:
+def _one_minus(
+    error: Callable[..., float], estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
+) -> float:
     trials = Trials.from_scores(y, client_scores(estimator, X), estimator.classes_)
     return 1 - error(trials.y_true, trials.y_score)
 
 
-def eer_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return 1 minus the EER, for any classifier with per-class scores."""
+def eer_scorer(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> float:
+    """Return 1 minus the EER, for any classifier with per-class scores.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier that gives a score for each of its ``classes_``.
+    X : array-like of length n_probes
+        Samples that the estimator was not fitted on.
+    y : array-like of shape (n_probes,)
+        Who is in each. None, or a label that is not a client's, is a stranger.
+
+    Returns
+    -------
+    score : float
+        From 0 to 1; higher is better.
+    """
     return _one_minus(equal_error_rate, estimator, X, y)
 
 
-def identification_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the share of clients' samples whose own client scores highest."""
+def identification_scorer(
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
+) -> float:
+    """Return the share of clients' samples whose own client scores highest.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier that gives a score for each of its ``classes_``.
+    X : array-like of length n_probes
+        Samples that the estimator was not fitted on.
+    y : array-like of shape (n_probes,)
+        Who is in each. None, or a label that is not a client's, is a stranger.
+
+    Returns
+    -------
+    score : float
+        From 0 to 1. Strangers are left out.
+    """
     return rank_k_rate(y, client_scores(estimator, X), estimator.classes_)

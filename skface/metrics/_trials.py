@@ -1,14 +1,29 @@
 """From a matrix of scores to genuine and impostor trials."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 
-def client_scores(estimator: Any, X: Any) -> np.ndarray:
-    """Return any fitted classifier's scores as ``(n_samples, n_classes)``."""
+def client_scores(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
+    """Return any fitted classifier's score for each of its classes.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Its ``score_samples``, ``decision_function`` or ``predict_proba`` is used,
+        whichever first gives a score per class.
+    X : array-like of length n_samples
+        The samples to score.
+
+    Returns
+    -------
+    scores : ndarray of shape (n_samples, n_classes)
+        In the order of ``estimator.classes_``, also for two classes.
+    """
     for method in ("score_samples", "decision_function", "predict_proba"):
         if hasattr(estimator, method):
             scores = np.asarray(getattr(estimator, method)(X))
@@ -23,8 +38,27 @@ def client_scores(estimator: Any, X: Any) -> np.ndarray:
 
 
 def client_columns(classes: ArrayLike, y: ArrayLike) -> np.ndarray:
-    """Return each label's position in ``classes``, or -1 if it is not a client."""
+    """Return each label's position among the clients.
+
+    Parameters
+    ----------
+    classes : array-like of shape (n_clients,)
+        The clients.
+    y : array-like of shape (n_samples,)
+        The labels to look up.
+
+    Returns
+    -------
+    columns : ndarray of shape (n_samples,)
+        Positions in ``classes``; -1 for a label that is not there, and for None.
+
+    Examples
+    --------
+    >>> client_columns(["a", "b", None], ["b", "c", None])
+    array([ 1, -1, -1])
+    """
     position = {label: i for i, label in enumerate(np.asarray(classes).tolist())}
+    position[None] = -1
     labels = np.asarray(y, dtype=object).ravel()
     return np.array([position.get(label, -1) for label in labels], dtype=int)
 
@@ -40,9 +74,8 @@ def check_score_matrix(
             f"and {np.size(classes)} clients."
         )
     if np.isnan(scores).any():
-        raise ValueError(
-            f"Sample {np.isnan(scores).any(axis=1).argmax()} has a NaN score."
-        )
+        first = np.isnan(scores).any(axis=1).argmax()
+        raise ValueError(f"Sample {first} has a NaN score.")
     return scores, own
 
 
@@ -50,17 +83,29 @@ def check_score_matrix(
 class Trials:
     """Scored claims, with who made each.
 
-    Attributes
+    Parameters
     ----------
-    y_true : bool array of shape (n_trials,)
+    y_true : bool ndarray of shape (n_trials,)
         Whether the claim is genuine.
-    y_score : array of shape (n_trials,)
-    probe : int array of shape (n_trials,)
+    y_score : ndarray of shape (n_trials,)
+        The claim's score; minus infinity if no face was found.
+    probe : int ndarray of shape (n_trials,)
         The image shown, as a position in ``probes``.
-    subject, claim : int arrays of shape (n_trials,)
+    subject, claim : int ndarray of shape (n_trials,)
         Who is in it and whom they claim to be, as positions in ``people``.
-    probes, people : arrays of str
+    probes, people : ndarray of str
         Names. ``people`` is empty if the scores came without identities.
+
+    See Also
+    --------
+    load_scores : Read trials from a file.
+    confidence_intervals : The uncertainty of their error rates.
+
+    Examples
+    --------
+    >>> trials = Trials.from_scores(["a", None], [[9, 2], [3, 1]], ["a", "b"])
+    >>> trials.y_true, trials.y_score
+    (array([ True, False, False]), array([9., 3., 1.]))
     """
 
     y_true: np.ndarray
@@ -90,12 +135,22 @@ class Trials:
 
         Parameters
         ----------
-        y : array of shape (n_probes,)
-            Labels; ``None``, or any label not in ``classes``, is an impostor.
-        scores : array of shape (n_probes, n_clients)
-        classes : array of shape (n_clients,)
-        subjects, probes : arrays of shape (n_probes,), optional
-            Who the impostors are, and names for the probes.
+        y : array-like of shape (n_probes,)
+            Who is in each probe. None, or a label not in ``classes``, is a stranger.
+        scores : array-like of shape (n_probes, n_clients)
+            Each probe's score for each client.
+        classes : array-like of shape (n_clients,)
+            The client of each column.
+        subjects : array-like of shape (n_probes,), optional
+            Who is in each probe, strangers too. Without it, each probe labelled
+            None counts as a person of its own.
+        probes : array-like of shape (n_probes,), optional
+            Names for the probes; their positions by default.
+
+        Returns
+        -------
+        trials : Trials
+            In the order of the matrix's rows.
         """
         scores, own = check_score_matrix(y, scores, classes)
         genuine = own[:, None] == np.arange(scores.shape[1])
@@ -105,39 +160,41 @@ class Trials:
 
         labels = np.asarray(y if subjects is None else subjects, dtype=object).ravel()
         names = [f"stranger {i}" if s is None else str(s) for i, s in enumerate(labels)]
-        people, codes = np.unique(
-            [*map(str, np.asarray(classes).tolist()), *names], return_inverse=True
-        )
-        claim, subject = np.split(codes.astype(np.int32), [scores.shape[1]])
-        probes = np.asarray(
-            np.arange(len(own)) if probes is None else probes, dtype=str
-        )
-        return cls(
-            genuine[used],
-            scores[used],
-            probe,
-            subject[probe],
-            claim[column],
-            probes,
-            people,
-        )
+        clients = [str(client) for client in np.asarray(classes).tolist()]
+        people, codes = np.unique([*clients, *names], return_inverse=True)
+        claim, subject = np.split(codes.astype(np.int32), [len(clients)])
+        probes = np.asarray(range(len(own)) if probes is None else probes, dtype=str)
+        per_trial = genuine[used], scores[used], probe, subject[probe], claim[column]
+        return cls(*per_trial, probes, people)
 
-    def select(self, mask: np.ndarray) -> Self:
-        """Return some of the trials."""
+    def select(self, mask: np.ndarray | slice) -> Self:
+        """Return some of the trials.
+
+        Parameters
+        ----------
+        mask : ndarray or slice
+            A mask of shape (n_trials,), or positions.
+
+        Returns
+        -------
+        trials : Trials
+            With the same ``probes`` and ``people``.
+        """
         per_trial = ("y_true", "y_score", "probe", "subject", "claim")
         return replace(self, **{name: getattr(self, name)[mask] for name in per_trial})
 
     def require_same(self, other: Self) -> None:
-        """Raise unless both hold the same claims in the same order."""
-        same = np.array_equal(self.y_true, other.y_true) and (
-            not (len(self.people) and len(other.people))
-            or (
-                np.array_equal(self.people[self.claim], other.people[other.claim])
-                and np.array_equal(
-                    self.people[self.subject], other.people[other.subject]
-                )
-            )
-        )
+        """Raise unless both hold the same claims in the same order.
+
+        Parameters
+        ----------
+        other : Trials
+            Another system's trials.
+        """
+        same = np.array_equal(self.y_true, other.y_true)
+        if same and len(self.people) and len(other.people):
+            ours, theirs = (t.people[[t.subject, t.claim]] for t in (self, other))
+            same = np.array_equal(ours, theirs)
         if not same:
             raise ValueError(
                 "The systems were not scored on the same trials in the same order "

@@ -1,6 +1,6 @@
 """Confidence intervals from a bootstrap over people."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -11,10 +11,26 @@ from ._rates import check_trials
 from ._trials import Trials
 
 Interval = tuple[float, float]
+Seed = int | np.random.RandomState | None
 
 
 class Intervals(NamedTuple):
-    """Confidence intervals, each as (low, high)."""
+    """Confidence intervals for the three error rates.
+
+    Parameters
+    ----------
+    far, frr, hter : tuple of (float, float)
+        The low and the high end, as fractions.
+
+    See Also
+    --------
+    confidence_intervals : Compute them.
+
+    Examples
+    --------
+    >>> Intervals((0.0, 0.02), (0.0, 0.04), (0.0, 0.03)).frr
+    (0.0, 0.04)
+    """
 
     far: Interval
     frr: Interval
@@ -35,7 +51,7 @@ def confidence_intervals(
     *,
     confidence: float = 0.95,
     n_resamples: int = 2000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> Intervals:
     """Return intervals for the FAR, FRR and HTER at a fixed threshold.
 
@@ -43,22 +59,40 @@ def confidence_intervals(
     claimants and as the claimed. Without identities, trials are resampled instead.
     A bootstrap cannot see errors that never happened, so a rate with none gets the
     exact binomial bound.
+
+    Parameters
+    ----------
+    trials : Trials
+        The scored claims.
+    threshold : float
+        The lowest score that is accepted.
+    confidence : float, default=0.95
+        The share of test sets whose interval should cover the truth.
+    n_resamples : int, default=2000
+        Number of bootstrap draws.
+    random_state : int, RandomState or None, default=0
+        Seeds the draws.
+
+    Returns
+    -------
+    intervals : Intervals
+        A (low, high) pair for each of ``far``, ``frr`` and ``hter``.
+
+    References
+    ----------
+    .. [1] D. B. Rubin, "The Bayesian bootstrap", Annals of Statistics 9, 1981.
     """
     errors = _errors(trials, threshold)
     far, frr = _resample(trials, errors, n_resamples, random_state)
-    intervals = [
-        _percentiles(rates, confidence) for rates in (far, frr, (far + frr) / 2)
-    ]
+    intervals = [_percentiles(r, confidence) for r in (far, frr, (far + frr) / 2)]
     unseen = 0.0
     for i, kind in enumerate((~trials.y_true, trials.y_true)):
         if not errors[kind].any():
-            intervals[i] = (
-                0.0,
-                float(-special.expm1(np.log((1 - confidence) / 2) / kind.sum())),
-            )
-            unseen += intervals[i][1] / 2
-    intervals[2] = intervals[2][0], intervals[2][1] + float(unseen)
-    return Intervals(*intervals)
+            bound = float(-special.expm1(np.log((1 - confidence) / 2) / kind.sum()))
+            intervals[i] = 0.0, bound
+            unseen += bound / 2
+    low, high = intervals[2]
+    return Intervals(intervals[0], intervals[1], (low, high + unseen))
 
 
 def compare_systems(
@@ -69,18 +103,44 @@ def compare_systems(
     *,
     confidence: float = 0.95,
     n_resamples: int = 2000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> Comparison:
-    """Compare two systems' HTERs on the same trials, resampling the same people."""
+    """Compare two systems' HTERs on the same trials, resampling the same people.
+
+    Parameters
+    ----------
+    first : Trials
+        One system's trials.
+    first_threshold : float
+        Its threshold.
+    second : Trials
+        The other system's scores for the same claims, in the same order.
+    second_threshold : float
+        Its threshold.
+    confidence : float, default=0.95
+        The share of test sets whose interval should cover the truth.
+    n_resamples : int, default=2000
+        Number of bootstrap draws.
+    random_state : int, RandomState or None, default=0
+        Seeds the draws.
+
+    Returns
+    -------
+    difference : float
+        The first HTER minus the second.
+    interval : tuple of (float, float)
+        Its confidence interval.
+    p_value : float
+        Two-sided, for no difference.
+    """
     first.require_same(second)
     excess = _errors(first, first_threshold) - _errors(second, second_threshold)
     difference = (excess[first.y_true].mean() + excess[~first.y_true].mean()) / 2
     draws = np.mean(_resample(first, excess, n_resamples, random_state), axis=0)
     rarer_side = min((draws <= 0).sum(), (draws >= 0).sum())
     p_value = min(1.0, 2 * (rarer_side + 1) / (len(draws) + 1))
-    return Comparison(
-        float(difference), _percentiles(draws, confidence), float(p_value)
-    )
+    interval = _percentiles(draws, confidence)
+    return Comparison(float(difference), interval, float(p_value))
 
 
 def _errors(trials: Trials, threshold: float) -> np.ndarray:
@@ -96,9 +156,12 @@ def _percentiles(draws: np.ndarray, confidence: float) -> Interval:
 
 
 def _resample(
-    trials: Trials, values: np.ndarray, n_resamples: int, random_state: Any
+    trials: Trials, values: np.ndarray, n_resamples: int, random_state: Seed
 ) -> list[np.ndarray]:
-    """Draw the mean of ``values`` over impostor trials, and over genuine ones."""
+    """Draw the mean of ``values`` over impostor trials, and over genuine ones.
+
+    ``values`` is (n_trials,), and each of the two results is (n_resamples,).
+    """
     check_count(n_resamples, "n_resamples", 2)
     rng = check_random_state(random_state)
     n_people, draws = len(trials.people), []
@@ -115,14 +178,11 @@ def _resample(
         kind = trials.y_true == genuine
         pairs = trials.subject[kind], trials.claim[kind]
         sums = []
-        for counted in (values[kind], np.ones(len(pairs[0]))):
-            table = sparse.csr_array(
-                (counted.astype(float), pairs), (n_people, n_people)
-            )
+        for counted in (values[kind].astype(float), np.ones(len(pairs[0]))):
+            table = sparse.csr_array((counted, pairs), (n_people, n_people))
             table.eliminate_zeros()
-            by_claim = (
-                table.toarray() if table.nnz > n_people**2 / 20 else table
-            ) @ weights
+            is_dense = table.nnz > n_people**2 / 20
+            by_claim = (table.toarray() if is_dense else table) @ weights
             # A genuine trial involves one person, an impostor trial two.
             sums.append((by_claim if genuine else by_claim * weights).sum(axis=0))
         draws.append(sums[0] / sums[1])

@@ -1,11 +1,13 @@
-"""Plots of verification scores. Keywords such as ``ax`` and ``name`` go to ``plot``."""
+"""Plots of verification scores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
+from sklearn.base import BaseEstimator
 
 from .._plotting import Display
 from ._costs import expected_performance_curve
@@ -17,28 +19,90 @@ if TYPE_CHECKING:
 
 _TICKS = [0.0001, 0.001, 0.01, 0.05, 0.2, 0.5]
 
+Split = tuple[ArrayLike, ArrayLike]
 
-def _trials(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+
+def _trials(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> Split:
     trials = Trials.from_scores(y, client_scores(estimator, X), estimator.classes_)
     return trials.y_true, trials.y_score
 
 
 class _TrialsDisplay(Display):
-    @classmethod
-    def from_predictions(
-        cls, y_true: ArrayLike, y_score: ArrayLike, **kwargs: Any
-    ) -> Self:
-        raise NotImplementedError
+    from_predictions: Callable[..., Self]
 
     @classmethod
-    def from_estimator(cls, estimator: Any, X: Any, y: Any, **kwargs: Any) -> Self:
-        """Score the trials of ``(X, y)`` with a fitted estimator, and plot them."""
-        return cls.from_predictions(*_trials(estimator, X, y), **kwargs)
+    def from_estimator(
+        cls,
+        estimator: BaseEstimator,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        name: str | None = None,
+        ax: "Axes | None" = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Score the trials of ``(X, y)`` with a fitted estimator, and plot them.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted classifier that gives a score for each of its ``classes_``.
+        X : array-like of length n_probes
+            Samples that the estimator was not fitted on.
+        y : array-like of shape (n_probes,)
+            Who is in each. None, or a label that is not a client's, is a stranger.
+        name : str, optional
+            The label in the legend.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+        **kwargs : dict
+            Passed to :meth:`from_predictions`: ``threshold``, and style.
+
+        Returns
+        -------
+        display : Display
+            An object of this class, with the plot in ``ax_`` and ``figure_``.
+        """
+        trials = _trials(estimator, X, y)
+        return cls.from_predictions(*trials, name=name, ax=ax, **kwargs)
 
 
 @dataclass(eq=False)
 class DETDisplay(_TrialsDisplay):
-    """The detection error trade-off on normal-deviate axes, with operating points."""
+    """The detection error trade-off on normal-deviate axes, with operating points.
+
+    Parameters
+    ----------
+    far, frr : ndarray of shape (n_thresholds,)
+        The rates at increasing thresholds, as fractions.
+    operating_points : tuple of ErrorRates, default=()
+        Points to mark.
+
+    Attributes
+    ----------
+    line_ : matplotlib.lines.Line2D
+        The curve.
+    ax_ : matplotlib.axes.Axes
+        The axes drawn on.
+    figure_ : matplotlib.figure.Figure
+        Their figure.
+
+    See Also
+    --------
+    Curve : The numbers.
+    EPCDisplay : Errors at thresholds that were set on other trials.
+
+    References
+    ----------
+    .. [1] A. Martin et al., "The DET curve in assessment of detection task
+       performance", Eurospeech, 1997.
+
+    Examples
+    --------
+    >>> display = DETDisplay.from_predictions([0, 0, 1, 1], [1, 6, 4, 9], threshold=5)
+    >>> display.operating_points
+    (ErrorRates(far=0.5, frr=0.5, hter=0.5),)
+    """
 
     far: np.ndarray
     frr: np.ndarray
@@ -50,16 +114,40 @@ class DETDisplay(_TrialsDisplay):
         y_true: ArrayLike,
         y_score: ArrayLike,
         *,
-        threshold: Any = (),
+        threshold: ArrayLike = (),
+        name: str | None = None,
+        ax: "Axes | None" = None,
         **kwargs: Any,
     ) -> Self:
-        """Plot trials, and mark one or several thresholds."""
+        """Plot trials, and mark one or several thresholds.
+
+        Parameters
+        ----------
+        y_true : array-like of shape (n_trials,)
+            1 or True for a genuine trial; 0, -1 or False for an impostor's.
+        y_score : array-like of shape (n_trials,)
+            Higher means more alike. Minus infinity is always rejected.
+        threshold : float or array-like of shape (n_points,), default=()
+            The thresholds to mark.
+        name : str, optional
+            The label in the legend.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+        **kwargs : dict
+            Style, passed to Matplotlib.
+
+        Returns
+        -------
+        display : Display
+            An object of this class, with the plot in ``ax_`` and ``figure_``.
+        """
         curve = Curve(y_true, y_score)
         corners = curve.corners()
         thresholds = np.union1d(corners, np.nextafter(corners[:-1], np.inf))
         points = tuple(curve.rates(t) for t in np.atleast_1d(threshold))
         far, frr = curve.far(thresholds), curve.frr(thresholds)
-        return cls(np.append(1, far), np.append(frr[0], frr), points).plot(**kwargs)
+        display = cls(np.append(1, far), np.append(frr[0], frr), points)
+        return display.plot(ax, name=name, **kwargs)
 
     def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
         low, high = _TICKS[0], 0.6
@@ -80,7 +168,39 @@ class DETDisplay(_TrialsDisplay):
 
 @dataclass(eq=False)
 class EPCDisplay(Display):
-    """Expected performance: test HTER at thresholds from the evaluation split."""
+    """Expected performance: test HTER at thresholds from the evaluation split.
+
+    Parameters
+    ----------
+    weights : ndarray of shape (n_points,)
+        The weights of the FAR in setting the threshold.
+    hter : ndarray of shape (n_points,)
+        The test HTER for each, as a fraction.
+
+    Attributes
+    ----------
+    line_ : matplotlib.lines.Line2D
+        The curve.
+    ax_ : matplotlib.axes.Axes
+        The axes drawn on.
+    figure_ : matplotlib.figure.Figure
+        Their figure.
+
+    See Also
+    --------
+    expected_performance_curve : The numbers.
+
+    References
+    ----------
+    .. [1] S. Bengio and J. Mariéthoz, "The expected performance curve: a new
+       assessment measure for person authentication", Odyssey, 2004.
+
+    Examples
+    --------
+    >>> display = EPCDisplay.from_predictions([0, 1], [1, 9], [0, 1, 1], [2, 4, 8])
+    >>> float(display.hter[50])
+    0.25
+    """
 
     weights: np.ndarray
     hter: np.ndarray
@@ -92,25 +212,68 @@ class EPCDisplay(Display):
         evaluation_score: ArrayLike,
         test_true: ArrayLike,
         test_score: ArrayLike,
+        *,
+        name: str | None = None,
+        ax: "Axes | None" = None,
         **kwargs: Any,
     ) -> Self:
-        """Plot the trials of both splits."""
-        curve = expected_performance_curve(
-            evaluation_true, evaluation_score, test_true, test_score
-        )
-        return cls(*curve[:2]).plot(**kwargs)
+        """Plot the trials of both splits.
+
+        Parameters
+        ----------
+        evaluation_true, evaluation_score : array-like of shape (n_evaluation,)
+            The trials that set the thresholds: which are genuine, and their scores.
+        test_true, test_score : array-like of shape (n_test,)
+            The trials that the thresholds are applied to.
+        name : str, optional
+            The label in the legend.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+        **kwargs : dict
+            Style, passed to Matplotlib.
+
+        Returns
+        -------
+        display : Display
+            An object of this class, with the plot in ``ax_`` and ``figure_``.
+        """
+        trials = evaluation_true, evaluation_score, test_true, test_score
+        weights, hter, _ = expected_performance_curve(*trials)
+        return cls(weights, hter).plot(ax, name=name, **kwargs)
 
     @classmethod
     def from_estimator(
         cls,
-        estimator: Any,
-        evaluation: tuple[Any, Any],
-        test: tuple[Any, Any],
+        estimator: BaseEstimator,
+        evaluation: Split,
+        test: Split,
+        *,
+        name: str | None = None,
+        ax: "Axes | None" = None,
         **kwargs: Any,
     ) -> Self:
-        """Score two ``(X, y)`` splits with a fitted estimator, and plot them."""
+        """Score two ``(X, y)`` splits with a fitted estimator, and plot them.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted classifier that gives a score for each of its ``classes_``.
+        evaluation, test : tuple of (X, y)
+            The samples that set the thresholds, and those they are applied to.
+        name : str, optional
+            The label in the legend.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+        **kwargs : dict
+            Style, passed to Matplotlib.
+
+        Returns
+        -------
+        display : Display
+            An object of this class, with the plot in ``ax_`` and ``figure_``.
+        """
         trials = *_trials(estimator, *evaluation), *_trials(estimator, *test)
-        return cls.from_predictions(*trials, **kwargs)
+        return cls.from_predictions(*trials, name=name, ax=ax, **kwargs)
 
     def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
         (self.line_,) = ax.plot(self.weights, 100 * self.hter, label=label, **kwargs)
@@ -121,7 +284,33 @@ class EPCDisplay(Display):
 
 @dataclass(eq=False)
 class ScoreDistributionDisplay(_TrialsDisplay):
-    """Histograms of the genuine and impostor scores, with the threshold."""
+    """Histograms of the genuine and impostor scores, with the threshold.
+
+    Parameters
+    ----------
+    genuine : ndarray of shape (n_genuine,)
+        The genuine trials' scores.
+    impostor : ndarray of shape (n_impostor,)
+        The impostor trials' scores.
+    threshold : float, optional
+        Where to draw a line.
+
+    Attributes
+    ----------
+    ax_ : matplotlib.axes.Axes
+        The axes drawn on.
+    figure_ : matplotlib.figure.Figure
+        Their figure.
+
+    See Also
+    --------
+    DETDisplay : The errors at every threshold.
+
+    Examples
+    --------
+    >>> ScoreDistributionDisplay.from_predictions([0, 0, 1, 1], [1, 6, 4, 9]).genuine
+    array([4., 9.])
+    """
 
     genuine: np.ndarray
     impostor: np.ndarray
@@ -134,14 +323,36 @@ class ScoreDistributionDisplay(_TrialsDisplay):
         y_score: ArrayLike,
         *,
         threshold: float | None = None,
+        name: str | None = None,
+        ax: "Axes | None" = None,
         **kwargs: Any,
     ) -> Self:
-        """Plot trials. Images in which no face was found are left out."""
+        """Plot trials. Images in which no face was found are left out.
+
+        Parameters
+        ----------
+        y_true : array-like of shape (n_trials,)
+            1 or True for a genuine trial; 0, -1 or False for an impostor's.
+        y_score : array-like of shape (n_trials,)
+            Higher means more alike. Minus infinity is always rejected.
+        threshold : float, optional
+            Where to draw a line.
+        name : str, optional
+            The label in the legend.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+        **kwargs : dict
+            Style, passed to Matplotlib.
+
+        Returns
+        -------
+        display : Display
+            An object of this class, with the plot in ``ax_`` and ``figure_``.
+        """
         genuine, scores = check_trials(y_true, y_score)
         found = np.isfinite(scores)
-        return cls(scores[genuine & found], scores[~genuine & found], threshold).plot(
-            **kwargs
-        )
+        display = cls(scores[genuine & found], scores[~genuine & found], threshold)
+        return display.plot(ax, name=name, **kwargs)
 
     def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
         edges = np.histogram_bin_edges(np.append(self.genuine, self.impostor), 60)
@@ -151,10 +362,5 @@ class ScoreDistributionDisplay(_TrialsDisplay):
             style: dict[str, Any] = {"fill": True, "alpha": 0.5, "label": prefix + kind}
             ax.stairs(shares, edges, **style | kwargs)
         if self.threshold is not None:
-            ax.axvline(
-                self.threshold,
-                color="black",
-                linestyle="--",
-                label=f"{prefix}threshold",
-            )
+            ax.axvline(self.threshold, color="k", ls="--", label=f"{prefix}threshold")
         ax.set(xlabel="Score", ylabel="Share of trials (%)")
