@@ -31,11 +31,7 @@ def find_header(path: Path, required: Sequence[str]) -> tuple[int, str] | None:
     """Return the number of the line with these columns, and its separator."""
     for number, line in enumerate(islice(text_lines(path), _MOST_TITLE_LINES), 1):
         for separator in _SEPARATORS:
-            cells = next(
-                csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True),
-                [],
-            )
-            if set(required) <= set(map(_column_name, cells)):
+            if set(required) <= set(_column_names(line, separator)):
                 return number, separator
     return None
 
@@ -50,53 +46,43 @@ def read_table(
     """
     header = find_header(path, required)
     if header is None:
-        raise ValueError(
-            f"{path} has no header row with the columns {', '.join(required)}."
-        )
-    skipped = header[0] - 1
-    lines = islice(text_lines(path), skipped, None)
-    reader = csv.reader(lines, delimiter=header[1], skipinitialspace=True)
-    names = list(map(_column_name, next(reader)))
-    for name in (*required, *optional):
-        if names.count(name) > 1:
-            raise ValueError(
-                f"{path}, line {header[0]}: the column {name} appears twice."
-            )
-    columns = [
-        names.index(n) if n in names else len(names) for n in (*required, *optional)
-    ]
+        wanted = ", ".join(required)
+        raise ValueError(f"{path} has no header row with the columns {wanted}.")
+    number, separator = header
+    lines = islice(text_lines(path), number - 1, None)
+    names = _column_names(next(lines), separator)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
+        if twice := [name for name in (*required, *optional) if names.count(name) > 1]:
+            raise ValueError(f"the column {twice[0]} appears twice.")
+        # A missing column is read from an empty cell after the last.
+        columns = [[*names, name].index(name) for name in (*required, *optional)]
         for row in reader:
             if not (text := "".join(row).strip()):
                 continue
-            line = skipped + reader.line_num
             if "".join(row[len(names) :]).strip():
                 raise ValueError(
-                    f"{path}, line {line}: {len(row)} cells under {len(names)} "
-                    f"columns. Quote any cell that contains {header[1]!r}."
+                    f"{len(row)} cells under {len(names)} columns. Quote any cell "
+                    f"that contains {separator!r}."
                 )
             row += [""] * (len(names) + 1 - len(row))
             cells = [row[column].strip() for column in columns]
-            if header[1] == "," and "," in text:
-                for cell in filter(_THOUSANDS.fullmatch, cells):
-                    raise ValueError(
-                        f"{path}, line {line}: the comma in {cell!r} could mark "
-                        "thousands or decimals. Use a decimal point, and no "
-                        "thousands mark."
-                    )
-            if not all(cells[: len(required)]):
+            may_mislead = separator == "," and "," in text
+            if may_mislead and (found := list(filter(_THOUSANDS.fullmatch, cells))):
                 raise ValueError(
-                    f"{path}, line {line}: {required[cells.index('')]} is empty."
+                    f"the comma in {found[0]!r} could mark thousands or decimals. "
+                    "Use a decimal point, and no thousands mark."
                 )
-            yield line, cells
-    except csv.Error as error:
-        raise ValueError(
-            f"{path}, line {skipped + reader.line_num}: {error}."
-        ) from None
+            if not all(cells[: len(required)]):
+                raise ValueError(f"{required[cells.index('')]} is empty.")
+            yield number + reader.line_num, cells
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path}, line {number + reader.line_num}: {error}") from None
 
 
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s_-]+", "_", cell.strip().lower())
+def _column_names(line: str, separator: str) -> list[str]:
+    [cells] = csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
+    return [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
 
 
 def parse_number(cell: str) -> float:

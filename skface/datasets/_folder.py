@@ -26,25 +26,51 @@ def load_face(path: str | os.PathLike[str]) -> Face:
 
     ``.pos`` (XM2VTS) holds right x, right y, left x, left y. ``.eye`` (BioID) has a
     ``#`` header and the left eye first.
+
+    Parameters
+    ----------
+    path : path
+        The photo.
+
+    Returns
+    -------
+    Face
+        Its pixels are read when they are needed.
     """
     path = Path(path)
-    for suffix in (".pos", ".eye"):
-        if (eye_file := path.with_suffix(suffix)).is_file():
-            lines = (line for line in text_lines(eye_file) if not line.startswith("#"))
-            cells = " ".join(lines).split()
-            try:
-                if len(cells) != 4:
-                    raise ValueError(f"an eye file holds 4 numbers, not {len(cells)}.")
-                x1, y1, x2, y2 = map(parse_number, cells)
-            except ValueError as error:
-                raise ValueError(f"{eye_file}: {error}") from None
-            right, left = [(x1, y1), (x2, y2)][:: 1 if suffix == ".pos" else -1]
-            return Face(path, right, left)
+    if (eye_file := path.with_suffix(".pos")).is_file():
+        return Face(path, *_read_points(eye_file))
+    if (eye_file := path.with_suffix(".eye")).is_file():
+        left, right = _read_points(eye_file)
+        return Face(path, right, left)
     return Face(path)
 
 
+def _read_points(path: Path) -> list[tuple[float, float]]:
+    lines = (line for line in text_lines(path) if not line.startswith("#"))
+    cells = " ".join(lines).split()
+    try:
+        if len(cells) != 4:
+            raise ValueError(f"an eye file holds 4 numbers, not {len(cells)}.")
+        x1, y1, x2, y2 = map(parse_number, cells)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return [(x1, y1), (x2, y2)]
+
+
 def load_images(path: str | os.PathLike[str]) -> list[Face]:
-    """Return the face in a file, or those anywhere below a folder, in natural order."""
+    """Return the face in a file, or those anywhere below a folder, in natural order.
+
+    Parameters
+    ----------
+    path : path
+        A photo, or a folder.
+
+    Returns
+    -------
+    list of Face
+        At least one.
+    """
     if not (faces := _faces_below(Path(path))):
         raise ValueError(f"{path} has no photo.")
     return faces
@@ -53,12 +79,8 @@ def load_images(path: str | os.PathLike[str]) -> list[Face]:
 def _faces_below(path: Path) -> list[Face]:
     if not path.is_dir():
         return [load_face(path)]
-    return [
-        face
-        for entry in _entries(path)
-        if entry.is_dir() or _is_photo(entry)
-        for face in _faces_below(entry)
-    ]
+    entries = [entry for entry in _entries(path) if entry.is_dir() or _is_photo(entry)]
+    return [face for entry in entries for face in _faces_below(entry)]
 
 
 def load_folder(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -66,14 +88,24 @@ def load_folder(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
 
     Hidden files and files that are not photos are passed over. A photo that lies
     outside any person's folder is an error, as is a person with no photo.
+
+    Parameters
+    ----------
+    path : path
+        The folder.
+
+    Returns
+    -------
+    X : ndarray of Face, of shape (n_photos,)
+        The faces.
+    y : ndarray of str, of shape (n_photos,)
+        Who is in each.
     """
     path = Path(path)
     if not path.is_dir():
         raise FileNotFoundError(f"{path}: no such folder.")
     entries = _entries(path)
-    if loose := [
-        entry.name for entry in entries if not entry.is_dir() and _is_photo(entry)
-    ]:
+    if loose := [e.name for e in entries if not e.is_dir() and _is_photo(e)]:
         raise ValueError(
             f"{path} needs one subfolder per person, and these photos are in none: "
             f"{listing(loose)}."
@@ -84,8 +116,7 @@ def load_folder(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
     if empty := [name for name, faces in people.items() if not faces]:
         raise ValueError(f"{path} has folders with no photo: {listing(empty)}.")
     X = object_array(face for faces in people.values() for face in faces)
-    names = list(map(clean_name, people))
-    return X, np.repeat(names, [len(faces) for faces in people.values()])
+    return X, np.array([clean_name(name) for name in people for _ in people[name]])
 
 
 def load_people(
@@ -95,6 +126,20 @@ def load_people(
 
     A folder with no subfolders is one person, named as it is. With ``name``, every
     photo in every path is of that person.
+
+    Parameters
+    ----------
+    paths : iterable of path
+        Folders, or with ``name`` also files.
+    name : str, optional
+        Who is in all the photos.
+
+    Returns
+    -------
+    X : ndarray of Face, of shape (n_photos,)
+        The faces.
+    y : ndarray of str, of shape (n_photos,)
+        Who is in each.
     """
     parts = []
     for path in map(Path, paths):

@@ -17,7 +17,7 @@ def fetch_orl(
     url: str = URL,
     sha256: str = SHA256,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return ``(X, y)`` of the ORL faces: 40 people, 10 cropped images each.
+    """Load the ORL faces: 40 people, 10 cropped images each.
 
     The first call downloads 4 MB and checks it. Credit the Olivetti Research
     Laboratory (Samaria and Harter 1994) when you use them.
@@ -29,6 +29,18 @@ def fetch_orl(
         has a folder ``orl`` with the people ``s1`` to ``s40``, that is used.
     url, sha256 : str, optional
         Another copy of the archive, and its checksum.
+
+    Returns
+    -------
+    X : ndarray of Face, of shape (n_photos,)
+        The faces.
+    y : ndarray of str, of shape (n_photos,)
+        Who is in each.
+
+    References
+    ----------
+    F. S. Samaria and A. C. Harter, "Parameterisation of a stochastic model for human
+    face identification", IEEE Workshop on Applications of Computer Vision, 1994.
     """
     import pooch
 
@@ -44,7 +56,6 @@ def fetch_orl(
             f"Could not fetch the ORL faces from {url}. If you have them, put the "
             f"folders s1 to s40 in {home / 'orl'}. The cause: {error}"
         ) from error
-    first = min(
-        file for file in files if file.endswith(".pgm") and "__MACOSX" not in file
-    )
+    images = [file for file in files if file.endswith(".pgm")]
+    first = min(file for file in images if "__MACOSX" not in file)
     return load_folder(Path(first).parents[1])

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils import check_random_state
+from numpy.typing import ArrayLike
+from sklearn.utils import check_consistent_length, check_random_state
 
 from .._validation import (
     check_choice,
@@ -35,30 +36,37 @@ class Protocol:
     Parameters
     ----------
     X : faces, paths, or any array with one entry per sample
+        The samples.
     subjects : array of shape (n_samples,)
         Who is in each sample. They become strings.
     splits : array of shape (n_samples,)
-        "train", "evaluation" or "test".
+        Each is "train", "evaluation" or "test".
 
     Attributes
     ----------
-    X, y, subjects, splits : arrays with one entry per sample
+    X, subjects, splits : ndarray of length n_samples
+        As given.
+    y : ndarray of shape (n_samples,)
+        The subjects, with None for impostors.
+
+    See Also
+    --------
+    skface.datasets.make_protocol : Splits labelled samples at random.
+    skface.datasets.load_protocol : Reads the splits from a file.
+
+    Examples
+    --------
+    >>> splits = ["train", "evaluation", "test", "evaluation", "test"]
+    >>> Protocol(np.eye(5), ["ada", "ada", "ada", "bob", "cy"], splits).test[1]
+    array(['ada', None], dtype=object)
     """
 
-    def __init__(self, X: Any, subjects: Any, splits: Any) -> None:
+    def __init__(self, X: Collection, subjects: Collection, splits: ArrayLike) -> None:
         is_array = hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf"
         self.X = np.asarray(X) if is_array else _as_samples(X)
-        if any(subject is None for subject in subjects):
-            raise ValueError(
-                "Every sample needs a subject, impostors' too; one is None."
-            )
-        self.subjects = np.asarray(subjects, dtype=str)
+        self.subjects = _as_subjects(subjects)
         self.splits = np.asarray(splits, dtype=str)
-        if not len(self.X) == len(self.subjects) == len(self.splits):
-            raise ValueError(
-                f"There are {len(self.X)} samples, {len(self.subjects)} subjects and "
-                f"{len(self.splits)} splits."
-            )
+        check_consistent_length(self.X, self.subjects, self.splits)
         for split in np.unique(self.splits).tolist():
             check_choice(split, "A split", SPLITS)
         is_client = np.isin(self.subjects, self.subjects[self.splits == "train"])
@@ -72,22 +80,22 @@ class Protocol:
 
     @property
     def train(self) -> Split:
-        """``(X, y)`` to fit the background and enrol the clients."""
+        """The ``(X, y)`` to fit the background and enrol the clients."""
         return self._select("train")
 
     @property
     def evaluation(self) -> Split:
-        """``(X, y)`` to choose settings and the threshold."""
+        """The ``(X, y)`` to choose settings and the threshold."""
         return self._select("evaluation")
 
     @property
     def test(self) -> Split:
-        """``(X, y)`` for reporting only."""
+        """The ``(X, y)`` for reporting only."""
         return self._select("test")
 
     @property
     def development(self) -> Split:
-        """``(X, y)`` of train and evaluation together, for a search with :attr:`cv`."""
+        """The ``(X, y)`` of train and evaluation, for a search with :attr:`cv`."""
         return self._select("train", "evaluation")
 
     @property
@@ -95,12 +103,22 @@ class Protocol:
         """The one fold that splits :attr:`development` into train and evaluation."""
         from sklearn.model_selection import PredefinedSplit
 
-        return PredefinedSplit(
-            np.where(self.splits[self.splits != "test"] == "train", -1, 0)
-        )
+        splits = self.splits[self.splits != "test"]
+        return PredefinedSplit(np.where(splits == "train", -1, 0))
 
-    def with_samples(self, X: Any) -> "Protocol":
-        """Return the same splits over other samples, such as each face's embedding."""
+    def with_samples(self, X: Collection) -> "Protocol":
+        """Return the same splits over other samples, such as each face's embedding.
+
+        Parameters
+        ----------
+        X : array-like of length n_samples
+            The new samples, in the order of the old.
+
+        Returns
+        -------
+        Protocol
+            A new protocol.
+        """
         return Protocol(X, self.subjects, self.splits)
 
     def _select(self, *splits: str) -> Split:
@@ -114,14 +132,9 @@ class Protocol:
         for split in SPLITS[1:]:
             clients = is_client[self.splits == split]
             if not clients.any():
-                raise ValueError(
-                    f"The {split} split has no genuine trial: no client is in it."
-                )
+                raise ValueError(f"The {split} split has no genuine trial: no client.")
             if clients.all() and n_clients < 2:
-                raise ValueError(
-                    f"The {split} split has no impostor trial: only one person is in "
-                    "it."
-                )
+                raise ValueError(f"The {split} split has no impostor or second client.")
 
     def _check_no_leak(self) -> None:
         alike = defaultdict(list)
@@ -143,15 +156,18 @@ class Protocol:
                     )
 
 
-def _as_samples(X: Any) -> np.ndarray:
-    if len(X) and np.ndim(next(iter(X))) > 0:
-        arrays = [np.asarray(sample) for sample in X]
-        return (
-            np.array(arrays)
-            if len({a.shape for a in arrays}) == 1
-            else object_array(arrays)
-        )
-    return as_faces(X)
+def _as_subjects(subjects: Collection) -> np.ndarray:
+    if len(check_labels(subjects, len(subjects))[0]) < len(subjects):
+        raise ValueError("Every sample needs a subject, impostors' too; one is None.")
+    return np.asarray(subjects, dtype=str)
+
+
+def _as_samples(X: Collection) -> np.ndarray:
+    if not len(X) or np.ndim(next(iter(X))) == 0:
+        return as_faces(X)
+    arrays = [np.asarray(sample) for sample in X]
+    is_ragged = len({array.shape for array in arrays}) > 1
+    return object_array(arrays) if is_ragged else np.array(arrays)
 
 
 def _digest(sample: Any, n_bytes: int | None) -> bytes:
@@ -166,7 +182,11 @@ def _digest(sample: Any, n_bytes: int | None) -> bytes:
 
 
 def make_protocol(
-    X: Any, y: Any, *, impostor_share: float = 0.32, random_state: Any = 0
+    X: Collection,
+    y: Collection,
+    *,
+    impostor_share: float = 0.32,
+    random_state: int | np.random.RandomState | None = 0,
 ) -> Protocol:
     """Split labelled samples at random, in the style of the Lausanne protocol.
 
@@ -178,27 +198,28 @@ def make_protocol(
     Parameters
     ----------
     X : faces, paths, or any array with one entry per sample
+        The samples.
     y : array of shape (n_samples,)
+        Who is in each.
     impostor_share : float, default=0.32
         Share of the people who are not enrolled, as in XM2VTS.
     random_state : int or RandomState, default=0
+        Seeds the split.
+
+    Returns
+    -------
+    Protocol
+        The samples, with their subjects and splits.
     """
     if not 0 <= impostor_share < 1:
-        raise ValueError(
-            f"impostor_share must be from 0 to below 1, not {impostor_share}."
-        )
-    if len(check_labels(y, len(X))[0]) < len(X):
-        raise ValueError("Every sample needs a subject, impostors' too; one is None.")
+        raise ValueError(f"impostor_share must be in [0, 1), not {impostor_share}.")
     rng = check_random_state(random_state)
-    _, groups = group_rows(np.asarray(y, dtype=str))
-    people = sorted(
-        (groups[i] for i in rng.permutation(len(groups))), key=lambda g: len(g) >= 3
-    )
-    n_few = sum(len(rows) < 3 for rows in people)
+    _, groups = group_rows(_as_subjects(y))
+    people = [groups[i] for i in rng.permutation(len(groups))]
+    people.sort(key=lambda rows: len(rows) >= len(SPLITS))
+    n_few = sum(len(rows) < len(SPLITS) for rows in people)
     if n_few == len(people):
-        raise ValueError(
-            "Nobody has the three samples that train, evaluation and test need."
-        )
+        raise ValueError("Nobody has three samples, for train, evaluation and test.")
     wanted = 0
     if impostor_share and len(people) >= 4:
         wanted = np.clip(round(impostor_share * len(people)), 2, len(people) - 2)

@@ -17,13 +17,22 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
     Paths are relative to the file. ``split`` is train, evaluation or test. Eyes
     go in ``right_eye_x``, ``right_eye_y``, ``left_eye_x`` and ``left_eye_y``.
     Subjects stay as typed: ``007`` is not ``7``.
+
+    Parameters
+    ----------
+    path : path
+        The file, in UTF-8.
+
+    Returns
+    -------
+    Protocol
+        The faces, with their subjects and splits.
     """
     path = Path(path)
     faces, subjects, splits = [], [], []
     spellings: dict[str, str] = {}
-    for line, (image, subject, split, *eyes) in read_table(
-        path, ("path", "subject", "split"), _EYES
-    ):
+    rows = read_table(path, ("path", "subject", "split"), _EYES)
+    for line, (image, subject, split, *eyes) in rows:
         subject = clean_name(subject)
         try:
             check_choice(split.lower(), "split", SPLITS)

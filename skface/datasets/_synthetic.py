@@ -1,9 +1,10 @@
 """Drawn faces, for trying things offline."""
 
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from itertools import chain
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage, special
 from sklearn.utils import check_random_state
 
@@ -22,9 +23,9 @@ def make_faces(
     n_images: int = 8,
     *,
     shape: tuple[int, int] = (112, 92),
-    random_state: Any = None,
+    random_state: int | np.random.RandomState | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Draw faces with known eyes, and return ``(X, y)``.
+    """Draw faces with known eyes.
 
     A person is a set of proportions and a skin texture. Their shots vary in pose,
     expression, light and noise. Error rates on them say nothing about real faces.
@@ -32,10 +33,20 @@ def make_faces(
     Parameters
     ----------
     n_people : int, default=40
+        Number of people.
     n_images : int, default=8
         Images per person.
     shape : (rows, columns), default=(112, 92)
+        Size of each image.
     random_state : int or RandomState, optional
+        Seeds the people and their shots.
+
+    Returns
+    -------
+    X : ndarray of Face, of shape (n_people * n_images,)
+        The faces, person by person.
+    y : ndarray of str, of shape (n_people * n_images,)
+        Their names.
 
     Examples
     --------
@@ -43,56 +54,48 @@ def make_faces(
     >>> y.tolist()
     ['synthetic-000', 'synthetic-000', 'synthetic-001', 'synthetic-001']
     """
-    artist = _Artist(check_count(n_images, "n_images"), check_shape(shape, "shape"))
-    seeds = check_random_state(random_state).randint(
-        2**31 - 1, size=check_count(n_people, "n_people")
-    )
-    names = [f"synthetic-{i:03d}" for i in range(n_people)]
-    people = parallel_map(artist.person, list(zip(names, seeds, strict=True)))
-    return object_array(face for faces in people for face in faces), np.repeat(
-        names, n_images
-    )
+    shape = check_shape(shape, "shape")
+    draw = partial(_shots, check_count(n_images, "n_images"), shape)
+    names = [f"synthetic-{i:03d}" for i in range(check_count(n_people, "n_people"))]
+    seeds = check_random_state(random_state).randint(2**31 - 1, size=n_people)
+    people = parallel_map(draw, list(zip(names, seeds, strict=True)))
+    return object_array(chain.from_iterable(people)), np.repeat(names, n_images)
 
 
-@dataclass
-class _Artist:
-    n_images: int
-    shape: tuple[int, int]
+def _shots(count: int, shape: tuple[int, int], person: tuple[str, int]) -> list[Face]:
+    name, seed = person
+    rng = np.random.default_rng(seed)
+    portrait = _portrait(rng)
+    return [_shot(portrait, shape, f"{name}/{i}", rng) for i in range(count)]
 
-    def person(self, job: tuple[str, int]) -> list[Face]:
-        name, seed = job
-        rng = np.random.default_rng(seed)
-        portrait = _portrait(rng)
-        return [self._shot(portrait, f"{name}/{i}", rng) for i in range(self.n_images)]
 
-    def _shot(self, portrait: np.ndarray, name: str, rng: np.random.Generator) -> Face:
-        rows, columns = self.shape
-        unit = min(0.33 * columns, 0.27 * rows) * rng.uniform(0.9, 1.1)
-        # Complex numbers make a similarity a product: image = middle + axis * portrait.
-        axis = unit * np.exp(1j * rng.normal(0, 0.08))
-        middle = complex(
-            columns * rng.uniform(0.46, 0.54), rows * rng.uniform(0.38, 0.44)
-        )
-        place = (np.arange(columns) + 1j * np.arange(rows)[:, None] - middle) / axis
-        x, y = place.real, place.imag
+def _shot(
+    portrait: np.ndarray, shape: tuple[int, int], name: str, rng: np.random.Generator
+) -> Face:
+    """Pose and light a portrait, as an image of the given shape."""
+    rows, columns = shape
+    unit = min(0.33 * columns, 0.27 * rows) * rng.uniform(0.9, 1.1)
+    # Points are x + iy, so a similarity is a product: image = middle + axis * portrait.
+    axis = unit * np.exp(1j * rng.normal(0, 0.08))
+    middle = complex(columns * rng.uniform(0.46, 0.54), rows * rng.uniform(0.38, 0.44))
+    place = (np.arange(columns) + 1j * np.arange(rows)[:, None] - middle) / axis
+    x, y = place.real, place.imag
 
-        # Turning moves what is nearer the camera than the eyes; a smile bends the lips.
-        depth = (0.25 - x**2).clip(-0.6) + 0.5 * np.exp(-12 * x**2 - 6 * (y - 0.6) ** 2)
-        yaw, pitch, smile = rng.normal(0, [0.16, 0.1, 0.35])
-        y = y + pitch * depth + smile * x**2 * np.exp(-4 * x**2 - 10 * (y - 1.1) ** 2)
-        x = x + yaw * depth
-        grid = np.array([y - _TOP, x - _LEFT]) * _PIXELS_PER_UNIT
-        image = ndimage.map_coordinates(
-            portrait + 0.04 * _texture(rng), grid, order=1, mode="nearest"
-        )
+    # Turning moves what is nearer the camera than the eyes; a smile bends the lips.
+    depth = (0.25 - x**2).clip(-0.6) + 0.5 * np.exp(-12 * x**2 - 6 * (y - 0.6) ** 2)
+    yaw, pitch, smile = rng.normal(0, [0.16, 0.1, 0.35])
+    y = y + pitch * depth + smile * x**2 * np.exp(-4 * x**2 - 10 * (y - 1.1) ** 2)
+    x = x + yaw * depth
+    grid = np.array([y - _TOP, x - _LEFT]) * _PIXELS_PER_UNIT
+    textured = portrait + 0.04 * _texture(rng)
+    image = ndimage.map_coordinates(textured, grid, order=1, mode="nearest")
 
-        light = rng.uniform(0.7, 1.1) * np.exp(
-            rng.normal(0, 0.2) * x + rng.normal(0, 0.1) * y
-        )
-        image = image * light + rng.normal(0, 0.02, self.shape)
-        right, left = middle - axis / 2, middle + axis / 2
-        pixels = (255 * image.clip(0, 1)).astype(np.uint8)
-        return Face(pixels, (right.real, right.imag), (left.real, left.imag), name=name)
+    brightness = rng.uniform(0.7, 1.1)
+    light = brightness * np.exp(rng.normal(0, 0.2) * x + rng.normal(0, 0.1) * y)
+    image = image * light + rng.normal(0, 0.02, shape)
+    right, left = middle - axis / 2, middle + axis / 2
+    pixels = (255 * image.clip(0, 1)).astype(np.uint8)
+    return Face(pixels, (right.real, right.imag), (left.real, left.imag), name=name)
 
 
 def _texture(rng: np.random.Generator) -> np.ndarray:
@@ -103,12 +106,11 @@ def _texture(rng: np.random.Generator) -> np.ndarray:
 def _portrait(rng: np.random.Generator) -> np.ndarray:
     image = np.full(_X.shape, 0.2)
 
-    def paint(x: float, y: float, width: float, height: float, grey: Any) -> None:
+    def paint(x: float, y: float, width: float, height: float, grey: ArrayLike) -> None:
         """Paint an ellipse, and its mirror image, with a soft edge."""
         radius = np.hypot((np.abs(_X) - x) / width, (_Y - y) / height)
-        image[:] += (grey - image) * special.expit(
-            (1 - radius) * min(width, height) * 80
-        )
+        cover = special.expit((1 - radius) * min(width, height) * 80)
+        image[:] += (grey - image) * cover
 
     def about(value: float, spread: float = 0.15) -> float:
         return value * rng.uniform(1 - spread, 1 + spread)

@@ -39,7 +39,18 @@ _CLIENT_SPLITS = {
 
 
 def is_xm2vts(root: str | os.PathLike[str]) -> bool:
-    """Say whether a folder has images named as XM2VTS names them."""
+    """Say whether a folder has images named as XM2VTS names them.
+
+    Parameters
+    ----------
+    root : path
+        The folder.
+
+    Returns
+    -------
+    bool
+        Whether it has an image such as ``342/342_2_1.ppm``.
+    """
     return any(Path(root).glob("[0-9][0-9][0-9]/[0-9][0-9][0-9]_[1-4]_[12].ppm"))
 
 
@@ -54,6 +65,16 @@ def load_xm2vts(root: str | os.PathLike[str], configuration: str = "I") -> Proto
     configuration : {"I", "II"}, default="I"
         I trains on the first shots of sessions 1 to 3 and evaluates on their
         second. II trains on sessions 1 and 2 and evaluates on 3. Both test on 4.
+
+    Returns
+    -------
+    Protocol
+        The faces, with their subjects and splits.
+
+    References
+    ----------
+    J. Luettin and G. Maître, "Evaluation protocol for the extended M2VTS database
+    (XM2VTSDB)", IDIAP-COM 98-05, 1998.
     """
     check_choice(configuration, "configuration", _CLIENT_SPLITS)
     groups = [
@@ -69,7 +90,5 @@ def load_xm2vts(root: str | os.PathLike[str], configuration: str = "I") -> Proto
     ]
     paths, subjects, splits = zip(*rows, strict=True)
     if missing := [path.name for path in paths if not path.is_file()]:
-        raise FileNotFoundError(
-            f"{root} lacks these XM2VTS images: {listing(missing)}."
-        )
+        raise FileNotFoundError(f"{root} lacks XM2VTS images: {listing(missing)}.")
     return Protocol([load_face(path) for path in paths], subjects, splits)

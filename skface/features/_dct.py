@@ -13,7 +13,10 @@ from ._dense import DenseDescriptor
 
 @cache
 def _basis(size: int, n_coefficients: int) -> np.ndarray:
-    """Return the first orthonormal DCT-II images in zig-zag order, as columns."""
+    """Return the first orthonormal DCT-II images in zig-zag order.
+
+    They are the columns of an array of shape (size * size, n_coefficients).
+    """
     k = np.arange(size)
     waves = np.sqrt(2 / size) * np.cos(np.pi * np.outer(k, 2 * k + 1) / (2 * size))
     waves[0] /= np.sqrt(2)
@@ -27,14 +30,16 @@ def _basis(size: int, n_coefficients: int) -> np.ndarray:
 def _block_dct(
     windows: np.ndarray, size: int, step: int, n_coefficients: int
 ) -> np.ndarray:
-    """Return coefficients of shape (n, block rows, block columns, n_coefficients)."""
+    """Transform the blocks of windows of shape (n, rows, columns).
+
+    The result has shape (n, block rows, block columns, n_coefficients).
+    """
     windows = np.ascontiguousarray(windows)
     # Taking a block's row as one item makes the copy several times as fast.
     lines = sliding_window_view(windows, size, axis=2)[:, :, ::step]
     lines = lines.view(f"V{size * windows.itemsize}")[..., 0]
-    blocks = (
-        sliding_window_view(lines, size, axis=1)[:, ::step].copy().view(windows.dtype)
-    )
+    blocks = sliding_window_view(lines, size, axis=1)[:, ::step]
+    blocks = blocks.copy().view(windows.dtype)
     basis = _basis(size, n_coefficients).astype(windows.dtype)
     return (blocks.reshape(-1, size * size) @ basis).reshape(*blocks.shape[:3], -1)
 
@@ -54,7 +59,7 @@ def _check_blocks(
 
 
 class DCTMod2(WindowTransformer):
-    """DCT-mod2 features (Sanderson and Paliwal 2002): one vector per block.
+    """DCT-mod2 features: one vector per block.
 
     Blocks overlap by half. The first three DCT coefficients, which lighting
     changes most, are replaced by their horizontal and vertical deltas,
@@ -77,6 +82,16 @@ class DCTMod2(WindowTransformer):
         Needed only when windows come as flat rows.
     n_jobs : int, optional
         Number of threads; all cores by default.
+
+    See Also
+    --------
+    DenseDCT : Denser blocks, with their positions.
+    GMMUBMVerifier : Scores these bags of vectors.
+
+    References
+    ----------
+    C. Sanderson and K. K. Paliwal, "Polynomial features for robust face
+    authentication", ICIP 2002.
 
     Examples
     --------
@@ -132,6 +147,7 @@ class DenseDCT(DenseDescriptor):
     Parameters
     ----------
     block_size : int, default=8
+        Side of a block, in pixels.
     n_coefficients : int, default=20
         Coefficients kept after the first, in zig-zag order.
     step : int, default=2
@@ -144,6 +160,16 @@ class DenseDCT(DenseDescriptor):
         Needed only when windows come as flat rows.
     n_jobs : int, optional
         Number of threads; all cores by default.
+
+    See Also
+    --------
+    DCTMod2 : The features of Cardinaux, Sanderson and Marcel.
+    GMMSupervectors : Makes one vector of each bag.
+
+    Examples
+    --------
+    >>> DenseDCT().fit_transform(np.zeros((2, 20, 16))).shape
+    (2, 35, 22)
     """
 
     def __init__(
@@ -176,9 +202,8 @@ class DenseDCT(DenseDescriptor):
 
     def _describe(self, windows: np.ndarray) -> np.ndarray:
         windows = standardized(windows, axis=(1, 2))
-        dct = _block_dct(windows, self.block_size, self.step, self.n_coefficients + 1)[
-            ..., 1:
-        ]
+        dct = _block_dct(windows, self.block_size, self.step, self.n_coefficients + 1)
+        dct = dct[..., 1:]
         # The constant keeps the noise of a nearly flat block from being amplified.
         dct /= np.sqrt(np.vecdot(dct, dct))[..., None] + 0.05 * self.block_size
         return standardized(dct, axis=(1, 2))

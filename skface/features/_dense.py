@@ -23,6 +23,7 @@ class DenseDescriptor(WindowTransformer):
         check_choice(self.mirror, "mirror", (False, True, "fold"))
 
     def _apply(self, windows: np.ndarray) -> np.ndarray:
+        """Map windows (n, rows, columns) to bags (n, n_blocks, n_values + 2)."""
         n, _, width = windows.shape
         if self.mirror:
             if self.mirror == "fold":

@@ -1,9 +1,10 @@
 """Principal component analysis of faces."""
 
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -39,12 +40,26 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     Attributes
     ----------
-    components_ : array of shape (n_components, n_pixels)
-    mean_ : array of shape (n_pixels,)
-    eigenvalues_ : array of shape (n_components,)
+    components_ : ndarray of shape (n_components, n_pixels)
+        The eigenfaces as orthonormal rows, by falling variance.
+    mean_ : ndarray of shape (n_pixels,)
+        The mean of the training samples.
+    eigenvalues_ : ndarray of shape (n_components,)
         Variance along each eigenface, with the divisor n - 1.
-    explained_variance_ratio_ : array of shape (n_components,)
+    explained_variance_ratio_ : ndarray of shape (n_components,)
+        The eigenvalues as shares of the total variance.
     n_components_ : int
+        Number of eigenfaces.
+
+    See Also
+    --------
+    EigenfacesDisplay : Draws the mean face and the eigenfaces.
+    ReconstructionDisplay : Draws faces rebuilt from them.
+
+    References
+    ----------
+    M. Turk and A. Pentland, "Eigenfaces for recognition", Journal of Cognitive
+    Neuroscience 3(1), 1991.
 
     Examples
     --------
@@ -76,38 +91,48 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     @property
     def explained_variance_(self) -> np.ndarray:
-        """scikit-learn's name for ``eigenvalues_``."""
+        """The ``eigenvalues_``, by scikit-learn's name."""
         return self.eigenvalues_
 
     @property
     def _n_features_out(self) -> int:
         return self.n_components_
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the eigenfaces."""
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Find the eigenfaces.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, rows, columns) or (n, n_pixels)
+            Images of one shape.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
         rows, shape = check_samples(self, X, reset=True)
         if len(shape) == 1 and self.image_shape is not None:
             shape = check_shape(self.image_shape, "image_shape")
             if np.prod(shape) != rows.shape[1]:
-                raise ValueError(
-                    f"image_shape={shape} does not fit rows of {rows.shape[1]}."
-                )
+                raise ValueError(f"image_shape={shape} does not fit X {rows.shape}.")
         count = self._requested_count(rows.shape)
         self.image_shape_ = shape
         self.mean_ = rows.mean(axis=0, dtype=float)
         # A large float32 problem stays in float32, unless that loses components.
         is_large = count is not None and min(rows.shape) > 1000
-        for dtype in dict.fromkeys([rows.dtype.type] * is_large + [np.float64]):
+        for dtype in (rows.dtype, float) if is_large else (float,):
             centred = rows - self.mean_.astype(dtype)
             squares, axes = principal_axes(centred, count, rounding_noise(rows))
-            if len(squares) == count:
+            if len(squares) == count or centred.dtype == float:
                 break
         ratios = squares / np.vecdot(centred, centred).sum(dtype=float)
         if count is None:
-            enough = (
-                np.searchsorted(ratios.cumsum(), self.n_components or 2, "right") + 1
-            )
-            count = max(1, min(int(enough), len(ratios)))
+            share = self.n_components or np.inf
+            n_too_few = int(np.sum(ratios.cumsum() <= share))
+            count = max(1, min(n_too_few + 1, len(ratios)))
 
         missing = (0, max(count - len(squares), 0))
         self.n_components_ = count
@@ -116,8 +141,19 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self.explained_variance_ratio_ = np.pad(ratios[:count], missing)
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Project onto the eigenfaces. float32 stays float32."""
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Project onto the eigenfaces. float32 stays float32.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, rows, columns) or (n, n_pixels)
+            Images of one shape.
+
+        Returns
+        -------
+        ndarray of shape (n, n_components)
+            The projections.
+        """
         check_is_fitted(self)
         rows, _ = check_samples(self, X, reset=False)
         centred = rows - self.mean_.astype(rows.dtype)
@@ -125,8 +161,19 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         projections /= self._spread()
         return projections
 
-    def inverse_transform(self, X: Any) -> np.ndarray:
-        """Rebuild samples from projections, in the shape that ``fit`` was given."""
+    def inverse_transform(self, X: ArrayLike) -> np.ndarray:
+        """Rebuild samples from projections, in the shape that ``fit`` was given.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, n_components)
+            Projections.
+
+        Returns
+        -------
+        ndarray of shape (n, rows, columns) or (n, n_pixels)
+            The nearest images that the eigenfaces can make.
+        """
         check_is_fitted(self)
         projections = check_array(X, dtype=FLOATS)
         if projections.shape[1] != self.n_components_:
@@ -135,30 +182,27 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
                 f"{self.n_components_} eigenfaces."
             )
         rows = (projections * self._spread()) @ self.components_ + self.mean_
-        return rows.reshape(-1, *self.sample_shape_).astype(
-            projections.dtype, copy=False
-        )
+        samples = rows.reshape(-1, *self.sample_shape_)
+        return samples.astype(projections.dtype, copy=False)
 
     def _spread(self) -> np.ndarray:
-        return np.sqrt(
-            np.where((self.eigenvalues_ > 0) & self.whiten, self.eigenvalues_, 1)
-        )
+        """Return what each output is divided by, of shape (n_components,)."""
+        whitened = (self.eigenvalues_ > 0) & self.whiten
+        return np.sqrt(np.where(whitened, self.eigenvalues_, 1))
 
     def _requested_count(self, shape: tuple[int, ...]) -> int | None:
-        if self.n_components is None:
+        """Check ``n_components``; return it, or None if the data must decide."""
+        count = self.n_components
+        if not isinstance(count, Integral):
+            if count is not None and check_positive(count, "n_components") >= 1:
+                raise ValueError("n_components must be whole, or a fraction below 1.")
             return None
-        if not isinstance(self.n_components, Integral):
-            if check_positive(self.n_components, "n_components") >= 1:
-                raise ValueError(
-                    "n_components must be a whole number, or a fraction below 1."
-                )
-            return None
-        if self.n_components > min(shape):
+        if count > min(shape):
             raise ValueError(
-                f"n_components={self.n_components} is more than n_samples={shape[0]} "
-                f"or n_features={shape[1]}."
+                f"n_components={count} is more than n_samples={shape[0]} or "
+                f"n_features={shape[1]}."
             )
-        return check_count(self.n_components, "n_components")
+        return check_count(count, "n_components")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,9 +1,11 @@
 """Dense histograms of gradient orientations."""
 
-from typing import Any, Self
+from math import ceil
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
 from .._linalg import principal_axes, standardized
 from .._validation import check_count, check_samples
@@ -46,7 +48,28 @@ class GradientHistograms(DenseDescriptor):
     Attributes
     ----------
     mean_ : array of shape (8 * n_cells**2,)
+        The mean histogram.
     components_ : array of shape (n_components, 8 * n_cells**2)
+        The principal axes; zero past the rank of the histograms.
+
+    See Also
+    --------
+    DenseDCT : Describes the same blocks by their frequencies.
+    GMMSupervectors : Makes one vector of each bag.
+
+    References
+    ----------
+    D. G. Lowe, "Distinctive image features from scale-invariant keypoints",
+    IJCV 60(2), 2004.
+
+    R. Arandjelović and A. Zisserman, "Three things everyone should know to improve
+    object retrieval", CVPR 2012.
+
+    Examples
+    --------
+    >>> windows = np.random.default_rng(0).random((2, 20, 16))
+    >>> GradientHistograms(n_components=10).fit_transform(windows).shape
+    (2, 24, 12)
     """
 
     def __init__(
@@ -70,20 +93,32 @@ class GradientHistograms(DenseDescriptor):
         self.image_shape = image_shape
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the PCA from the blocks of up to 64 evenly spaced windows."""
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Learn the PCA from the blocks of up to 64 evenly spaced windows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, rows, columns) or (n, rows * columns)
+            Aligned windows.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
         windows = self._as_windows(*check_samples(self, X, reset=True))
         self._check_params(windows.shape[1:])
         n_bins = N_ORIENTATIONS * self.n_cells**2
         self.mean_, self.components_ = np.zeros(n_bins), np.eye(n_bins)
         if self.n_components is not None:
-            sample = windows[:: -(-len(windows) // _PCA_WINDOWS)]
+            sample = windows[:: ceil(len(windows) / _PCA_WINDOWS)]
             histograms = self._histograms(sample).reshape(-1, n_bins)
             self.mean_ = histograms.mean(axis=0, dtype=float)
-            axes = principal_axes(histograms - self.mean_, self.n_components)[1]
-            self.components_ = np.pad(
-                axes, [(0, self.n_components - len(axes)), (0, 0)]
-            )
+            _, axes = principal_axes(histograms - self.mean_, self.n_components)
+            self.components_ = np.zeros((self.n_components, n_bins))
+            self.components_[: len(axes)] = axes
         return self
 
     @property
@@ -95,13 +130,9 @@ class GradientHistograms(DenseDescriptor):
         if check_count(self.cell_size, "cell_size") % check_count(self.step, "step"):
             raise ValueError("cell_size must be a multiple of step.")
         n_bins = N_ORIENTATIONS * check_count(self.n_cells, "n_cells") ** 2
-        if (
-            self.n_components is not None
-            and check_count(self.n_components, "n_components") > n_bins
-        ):
-            raise ValueError(
-                f"n_components={self.n_components} is more than the {n_bins} bins."
-            )
+        count = n_bins if self.n_components is None else self.n_components
+        if check_count(count, "n_components") > n_bins:
+            raise ValueError(f"n_components={count} is more than the {n_bins} bins.")
         if min(window_shape) < max(2, self._block_width):
             raise ValueError(
                 f"Windows of shape {window_shape} are smaller than a block of "
@@ -116,20 +147,19 @@ class GradientHistograms(DenseDescriptor):
 
     def _describe(self, windows: np.ndarray) -> np.ndarray:
         histograms = self._histograms(windows)
-        values = histograms.reshape(-1, len(self.mean_)) @ self.components_.T.astype(
-            windows.dtype
-        )
+        projection = self.components_.T.astype(windows.dtype)
+        values = histograms.reshape(-1, len(self.mean_)) @ projection
         values -= (self.components_ @ self.mean_).astype(windows.dtype)
         return values.reshape(*histograms.shape[:3], -1)
 
     def _histograms(self, windows: np.ndarray) -> np.ndarray:
+        """Return unit vectors of shape (n, block rows, block columns, n_bins)."""
         cells = orientation_cells(windows, self.cell_size, self.step)
         roots = np.sqrt(np.moveaxis(cells, 1, 3), order="C")
         stride = self.cell_size // self.step
         span = stride * (self.n_cells - 1) + 1
-        blocks = sliding_window_view(roots, (span, span), axis=(1, 2))[
-            ..., ::stride, ::stride
-        ]
+        blocks = sliding_window_view(roots, (span, span), axis=(1, 2))
+        blocks = blocks[..., ::stride, ::stride]
         histograms = np.moveaxis(blocks, 3, 5).copy().reshape(*blocks.shape[:3], -1)
         histograms /= np.sqrt(np.vecdot(histograms, histograms) + 1e-30)[..., None]
         return histograms

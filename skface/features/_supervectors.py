@@ -1,9 +1,10 @@
 """One long vector per bag, from a Gaussian mixture."""
 
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -25,8 +26,10 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     n_gaussians : int or "auto", default="auto"
-        "auto" is 512, or about one per 40 training vectors if that is fewer.
+        Size of the mixture. "auto" is 512, or about one per 40 training vectors if
+        that is fewer.
     relevance_factor : float, default=1
+        Shrinks the part of a Gaussian that holds few of the bag's vectors.
     temperature : float, default=2
         Divides the log-densities, so that a vector is shared among more Gaussians.
     evenness : float, default=0.7
@@ -39,13 +42,33 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
     max_vectors : int, default=100_000
         EM runs on a random sample of at most this many vectors.
     random_state : int or RandomState, optional
+        Seeds that sample, and the start of EM.
     n_jobs : int, optional
         Number of threads; all cores by default.
 
     Attributes
     ----------
     ubm_ : skface.mixture.Mixture
+        The background mixture.
     n_iter_ : int
+        EM iterations that were run.
+
+    See Also
+    --------
+    GradientHistograms : Makes bags from windows.
+    CosineVerifier : Scores supervectors.
+
+    References
+    ----------
+    W. M. Campbell, D. E. Sturim and D. A. Reynolds, "Support vector machines using
+    GMM supervectors for speaker verification", IEEE Signal Processing Letters 13(5),
+    2006.
+
+    Examples
+    --------
+    >>> bags = np.random.default_rng(0).normal(size=(5, 100, 3))
+    >>> GMMSupervectors(4, random_state=0).fit_transform(bags).shape
+    (5, 12)
     """
 
     def __init__(
@@ -58,7 +81,7 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         variance_floor: float = 0.01,
         max_iter: int = 10,
         max_vectors: int = 100_000,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_gaussians = n_gaussians
@@ -71,8 +94,21 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit the background mixture."""
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Fit the background mixture.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_bags, n_vectors, n_features), or list of 2-D arrays
+            Bags of vectors.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
         check_positive(self.relevance_factor, "relevance_factor")
         check_positive(self.temperature, "temperature")
         if check_positive(self.evenness, "evenness", or_zero=True) > 1:
@@ -80,37 +116,45 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         vectors = join_bags(check_bags(self, X, reset=True))
         rng = check_random_state(self.random_state)
         if len(vectors) > check_count(self.max_vectors, "max_vectors"):
-            vectors = vectors[
-                np.sort(rng.choice(len(vectors), self.max_vectors, replace=False))
-            ]
+            sample = rng.choice(len(vectors), self.max_vectors, replace=False)
+            vectors = vectors[np.sort(sample)]
         self.ubm_, self.n_iter_ = fit_mixture(
             vectors,
             self.n_gaussians,
             variance_floor=self.variance_floor,
             max_iter=self.max_iter,
-            tol=1e-3,
             random_state=rng,
             n_jobs=self.n_jobs,
         )
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Return one supervector per bag. float32 stays float32."""
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Return one supervector per bag. float32 stays float32.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_bags, n_vectors, n_features), or list of 2-D arrays
+            Bags of vectors.
+
+        Returns
+        -------
+        ndarray of shape (n_bags, n_gaussians * n_features)
+            Rows of length 1.
+        """
         check_is_fitted(self)
         bags = check_bags(self, X, reset=False)
         kernel = Kernel(self.ubm_, bags[0].dtype, self.temperature)
         batches = [bags[part] for part in slices(len(bags), 8)]
-        return np.concatenate(
-            list(parallel_map(partial(self._batch, kernel), batches, self.n_jobs))
-        )
+        results = parallel_map(partial(self._batch, kernel), batches, self.n_jobs)
+        return np.concatenate(list(results))
 
     def _batch(self, kernel: Kernel, bags: np.ndarray) -> np.ndarray:
+        """Return unit rows of shape (n_bags, n_gaussians * n_features)."""
         supervectors = np.empty((len(bags), self.ubm_.means.size), bags[0].dtype)
         for i, bag in enumerate(bags):
             counts, first, _ = kernel.statistics(kernel.sums(bag, 1)[0])
-            parts = first / np.sqrt(
-                self.ubm_.variances * (counts[:, None] + self.relevance_factor)
-            )
+            relevance = counts[:, None] + self.relevance_factor
+            parts = first / np.sqrt(self.ubm_.variances * relevance)
             # The constant keeps a Gaussian that the bag barely touches small.
             lengths = np.sqrt(np.vecdot(parts, parts))[:, None] + 1e-3
             supervectors[i] = (parts / lengths**self.evenness).ravel()

@@ -12,10 +12,12 @@ _MAX_ITER, _TOL, _VARIANCE_FLOOR = 50, 1e-3, 1e-3
 def spherical_centres(
     X: np.ndarray, n_centres: int, rng: np.random.RandomState
 ) -> np.ndarray:
-    """Fit spherical Gaussians by EM, from k-means++ seeds, and return their means."""
-    from sklearn.cluster import (
-        kmeans_plusplus,
-    )  # Slow to import, and only fit needs it.
+    """Fit spherical Gaussians by EM, from k-means++ seeds, and return their means.
+
+    ``X`` has shape (n_samples, n_features) and the result (n_centres, n_features),
+    or fewer rows if there are fewer distinct samples.
+    """
+    from sklearn.cluster import kmeans_plusplus  # Slow, and only fit needs it.
 
     distinct = np.unique(X, axis=0)
     if len(distinct) <= n_centres:
@@ -24,16 +26,13 @@ def spherical_centres(
     means = kmeans_plusplus(distinct - origin, n_centres, random_state=rng)[0] + origin
     floor = _VARIANCE_FLOOR * X.var(axis=0).mean()
     # Narrow at first, so that the first step gives each sample to its nearest seed.
-    mixture = Mixture(
-        np.full(n_centres, 1 / n_centres), means, np.full(means.shape, floor)
-    )
+    weights = np.full(n_centres, 1 / n_centres)
+    mixture = Mixture(weights, means, np.full(means.shape, floor))
     previous = -np.inf
     for _ in range(_MAX_ITER):
         mixture, likelihood = em_step(mixture, X, 0.0)
-        variances = np.maximum(mixture.variances.mean(axis=1, keepdims=True), floor)
-        mixture = Mixture(
-            mixture.weights, mixture.means, variances * np.ones(X.shape[1])
-        )
+        spherical = mixture.variances.mean(axis=1, keepdims=True)
+        mixture.variances[:] = np.maximum(spherical, floor)
         if likelihood - previous < _TOL:
             break
         previous = likelihood
@@ -48,14 +47,15 @@ def forward_selection(
     Each step adds the one that most lowers the squared error of the rows not held
     out. The result is the prefix with the least error on the held-out rows, but no
     shorter than the number of classes; with none held out, it is all the steps.
+
+    ``neurons`` has shape (n_samples, n_candidates), ``targets`` (n_samples,
+    n_classes) and the mask ``held_out`` (n_samples,).
     """
     n_fit = int((~held_out).sum())
     order = np.argsort(held_out, kind="stable")
     # Centring is the projection off the bias. Held-out rows follow the same steps.
-    columns, residuals = (
-        np.asfortranarray(a[order] - a[~held_out].mean(axis=0))
-        for a in (neurons, targets)
-    )
+    columns = np.asfortranarray(neurons[order] - neurons[~held_out].mean(axis=0))
+    residuals = np.asfortranarray(targets[order] - targets[~held_out].mean(axis=0))
     gains = np.asfortranarray(columns[:n_fit].T @ residuals[:n_fit])
     norms = np.square(columns[:n_fit]).sum(axis=0)
     negligible = 1e-10 * norms.max()
@@ -65,10 +65,8 @@ def forward_selection(
             usable = norms > negligible
             if not usable.any():
                 break
-            merit = np.einsum("ij,ij->i", gains, gains) / np.where(
-                usable, norms, np.inf
-            )
-            best = int(np.where(usable, merit, -1).argmax())
+            merits = np.einsum("ij,ij->i", gains, gains)[usable] / norms[usable]
+            best = int(np.flatnonzero(usable)[merits.argmax()])
             direction = columns[:, best] / np.linalg.norm(columns[:n_fit, best])
             fitted = np.where(np.arange(len(direction)) < n_fit, direction, 0)
             overlaps, weights = fitted @ columns, fitted @ residuals
@@ -79,7 +77,7 @@ def forward_selection(
             norms[best] = 0
             chosen.append(best)
             errors.append(np.square(residuals[n_fit:]).sum())
-    fewest = min(targets.shape[1], len(chosen))
     if held_out.any() and chosen:
+        fewest = min(targets.shape[1], len(chosen))
         return chosen[: fewest + int(np.argmin(errors[fewest - 1 :]))]
     return chosen or [0]

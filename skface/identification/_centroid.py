@@ -17,9 +17,21 @@ class CentroidClassifier(BaseIdentifier):
 
     Attributes
     ----------
-    classes_ : array of shape (n_classes,)
-    centroids_ : array of shape (n_classes, n_features)
-    whitening_ : array of shape (n_features, rank), or None for Euclidean
+    classes_ : ndarray of shape (n_classes,)
+        The people, sorted.
+    centroids_ : ndarray of shape (n_classes, n_features)
+        Their means.
+    whitening_ : ndarray of shape (n_features, rank), or None
+        Turns Mahalanobis distances into Euclidean ones; None if they are already.
+
+    See Also
+    --------
+    RBFClassifier : The network that the paper compares with this.
+
+    References
+    ----------
+    C. E. Thomaz, R. Q. Feitosa and A. Veiga, "Design of radial basis function
+    network as classifier in face recognition using eigenfaces", SBRN 1998.
 
     Examples
     --------
@@ -36,14 +48,12 @@ class CentroidClassifier(BaseIdentifier):
         self.centroids_ = class_means(exact, codes)
         self.whitening_ = None
         if self.metric == "mahalanobis":
-            squares, axes = principal_axes(
-                exact - exact.mean(axis=0), noise=rounding_noise(X)
-            )
+            centred = exact - exact.mean(axis=0)
+            squares, axes = principal_axes(centred, noise=rounding_noise(X))
             self.whitening_ = axes.T * np.sqrt((len(X) - 1) / squares)
 
     def _score(self, X: np.ndarray) -> np.ndarray:
-        if self.whitening_ is None:
-            return -squared_distances(X, self.centroids_)
-        return -squared_distances(
-            X @ self.whitening_, self.centroids_ @ self.whitening_
-        )
+        centroids = self.centroids_
+        if self.whitening_ is not None:
+            X, centroids = X @ self.whitening_, centroids @ self.whitening_
+        return -squared_distances(X, centroids)
