@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -36,6 +35,20 @@ def find_header(path: Path, required: Sequence[str]) -> tuple[int, str] | None:
     return None
 
 
+def column_names(path: Path, required: Sequence[str]) -> list[str]:
+    """Return the names in the header that has these columns, in lower case."""
+    number, separator = _require_header(path, required)
+    return _column_names(next(islice(text_lines(path), number - 1, None)), separator)
+
+
+def _require_header(path: Path, required: Sequence[str]) -> tuple[int, str]:
+    if header := find_header(path, required):
+        return header
+    raise ValueError(
+        f"{path} has no header row with the columns {', '.join(required)}."
+    )
+
+
 def read_table(
     path: Path, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, list[str]]]:
@@ -44,11 +57,7 @@ def read_table(
     Title lines, empty rows and other columns are passed over. A missing optional
     cell is empty.
     """
-    header = find_header(path, required)
-    if header is None:
-        wanted = ", ".join(required)
-        raise ValueError(f"{path} has no header row with the columns {wanted}.")
-    number, separator = header
+    number, separator = _require_header(path, required)
     lines = islice(text_lines(path), number - 1, None)
     names = _column_names(next(lines), separator)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -91,20 +100,6 @@ def parse_number(cell: str) -> float:
         return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise ValueError(f"{cell!r} is not a number.") from None
-
-
-def clean_name(name: str) -> str:
-    """Spell one name one way, whatever its spaces and however accents are encoded."""
-    return " ".join(unicodedata.normalize("NFC", name).split())
-
-
-def check_spelling(name: str, spellings: dict[str, str]) -> None:
-    """Add a name to those seen, refusing one that differs only in letter case."""
-    if (known := spellings.setdefault(name.casefold(), name)) != name:
-        raise ValueError(
-            f"{name!r} and {known!r} differ only in letter case. Spell one person "
-            "one way, and give two people different names."
-        )
 
 
 def protect(text: str) -> str:

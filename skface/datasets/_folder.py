@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .._tables import clean_name, parse_number, text_lines
+from .._names import clean_name
+from .._tables import parse_number, text_lines
 from .._validation import listing, object_array
 from ..preprocessing import Face
 

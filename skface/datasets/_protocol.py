@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, check_random_state
 
+from .._names import clean_name, clean_names
 from .._validation import (
     check_choice,
     check_labels,
@@ -38,9 +39,12 @@ class Protocol:
     X : faces, paths, or any array with one entry per sample
         The samples.
     subjects : array of shape (n_samples,)
-        Who is in each sample. They become strings.
+        Who is in each sample. They become strings, with one encoding of accents and
+        no invisible characters. Two that differ only in letter case are an error.
     splits : array of shape (n_samples,)
         Each is "train", "evaluation" or "test".
+    attributes : dict of str to array of shape (n_samples,), or DataFrame, optional
+        More about each sample, such as the sex or the camera, to report errors by.
 
     Attributes
     ----------
@@ -48,6 +52,8 @@ class Protocol:
         As given.
     y : ndarray of shape (n_samples,)
         The subjects, with None for impostors.
+    attributes : dict of str to ndarray of str, of shape (n_samples,)
+        The extra columns, as text. A missing value is empty.
 
     See Also
     --------
@@ -61,12 +67,22 @@ class Protocol:
     array(['ada', None], dtype=object)
     """
 
-    def __init__(self, X: Collection, subjects: Collection, splits: ArrayLike) -> None:
+    def __init__(
+        self,
+        X: Collection,
+        subjects: Collection,
+        splits: ArrayLike,
+        attributes: Mapping[str, Collection] | None = None,
+    ) -> None:
         is_array = hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf"
         self.X = np.asarray(X) if is_array else _as_samples(X)
         self.subjects = _as_subjects(subjects)
         self.splits = np.asarray(splits, dtype=str)
-        check_consistent_length(self.X, self.subjects, self.splits)
+        columns = {} if attributes is None else attributes
+        self.attributes = {name: _as_text(column) for name, column in columns.items()}
+        check_consistent_length(
+            self.X, self.subjects, self.splits, *self.attributes.values()
+        )
         for split in np.unique(self.splits).tolist():
             check_choice(split, "A split", SPLITS)
         is_client = np.isin(self.subjects, self.subjects[self.splits == "train"])
@@ -119,7 +135,7 @@ class Protocol:
         Protocol
             A new protocol.
         """
-        return Protocol(X, self.subjects, self.splits)
+        return Protocol(X, self.subjects, self.splits, self.attributes)
 
     def _select(self, *splits: str) -> Split:
         rows = np.isin(self.splits, splits)
@@ -159,7 +175,12 @@ class Protocol:
 def _as_subjects(subjects: Collection) -> np.ndarray:
     if len(check_labels(subjects, len(subjects))[0]) < len(subjects):
         raise ValueError("Every sample needs a subject, impostors' too; one is None.")
-    return np.asarray(subjects, dtype=str)
+    return clean_names(subjects)
+
+
+def _as_text(column: Collection) -> np.ndarray:
+    cells = ("" if cell is None else clean_name(str(cell)) for cell in column)
+    return np.array(list(cells), dtype=str)
 
 
 def _as_samples(X: Collection) -> np.ndarray:

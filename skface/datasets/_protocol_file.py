@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
-from .._tables import check_spelling, clean_name, parse_number, read_table
+from .._names import check_spelling, clean_name
+from .._tables import column_names, parse_number, read_table
 from .._validation import check_choice
 from ..preprocessing import Face
 from ._protocol import SPLITS, Protocol
 
+_REQUIRED = ("path", "subject", "split")
 _EYES = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
 
 
@@ -16,7 +18,8 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
 
     Paths are relative to the file. ``split`` is train, evaluation or test. Eyes
     go in ``right_eye_x``, ``right_eye_y``, ``left_eye_x`` and ``left_eye_y``.
-    Subjects stay as typed: ``007`` is not ``7``.
+    Subjects stay as typed: ``007`` is not ``7``. Other columns become the
+    protocol's ``attributes``, named in lower case with ``_`` for spaces and hyphens.
 
     Parameters
     ----------
@@ -29,11 +32,15 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
         The faces, with their subjects and splits.
     """
     path = Path(path)
+    names = column_names(path, _REQUIRED)
+    extras = [n for n in names if n not in ("", *_REQUIRED, *_EYES)]
+    extras = [name for name in extras if names.count(name) == 1]
     faces, subjects, splits = [], [], []
+    attributes: dict[str, list[str]] = {name: [] for name in extras}
     spellings: dict[str, str] = {}
-    rows = read_table(path, ("path", "subject", "split"), _EYES)
-    for line, (image, subject, split, *eyes) in rows:
-        subject = clean_name(subject)
+    rows = read_table(path, _REQUIRED, (*_EYES, *extras))
+    for line, (image, subject, split, *cells) in rows:
+        subject, eyes = clean_name(subject), cells[: len(_EYES)]
         try:
             check_choice(split.lower(), "split", SPLITS)
             check_spelling(subject, spellings)
@@ -42,10 +49,12 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
             raise type(error)(f"{path}, line {line}: {error}") from None
         subjects.append(subject)
         splits.append(split.lower())
+        for name, cell in zip(extras, cells[len(_EYES) :], strict=True):
+            attributes[name].append(cell)
     if not faces:
         raise ValueError(f"{path} has no rows under its header.")
     try:
-        return Protocol(faces, subjects, splits)
+        return Protocol(faces, subjects, splits, attributes)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 

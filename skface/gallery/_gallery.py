@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from .._files import remove_partial_writes
-from .._tables import clean_name
+from .._names import clean_name
 from .._validation import check_labels
 from ..persistence import load, save
 from ..preprocessing import EyeLocator, FaceNormalizer

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._tables import check_spelling, clean_name
+from .._names import check_spelling, clean_name
 from ..verification import FaceVerifier
 from ..verification._base import TooFewPeopleError
 from ..verification._samples import fingerprint

@@ -82,6 +82,23 @@ def test_bad_protocol_files(root, old, new, cause):
         load_protocol(root / "p.csv")
 
 
+def test_extra_columns_travel_with_their_samples(root):
+    cells = ["Age Group,note,note", "old", "old", "", "young ", "07"]
+    lines = map(",".join, zip(CLEAN.split(), cells, strict=True))
+    (root / "p.csv").write_text("\n".join(lines))
+    attributes = load_protocol(root / "p.csv").with_samples(np.eye(5)).attributes
+    assert list(attributes) == ["age_group"]
+    assert attributes["age_group"].tolist() == ["old", "old", "", "young", "07"]
+
+
+def test_one_person_has_one_name():
+    X, composed, decomposed = np.eye(12), "Zoë", "Zoe\N{COMBINING DIAERESIS}\u200b"
+    protocol = make_protocol(X, [composed, decomposed, "Ada", "Ada "] * 3)
+    assert set(protocol.subjects) == {"Zoë", "Ada"}
+    with pytest.raises(ValueError, match="letter case"):
+        Protocol(X, ["Ada", "ada"] * 6, protocol.splits)
+
+
 def test_a_copy_in_another_split_is_caught(root):
     shutil.copy(root / "a/0.png", root / "a/2.png")
     with pytest.raises(ValueError, match="two splits"):
