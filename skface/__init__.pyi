@@ -1,6 +1,11 @@
 from . import datasets as datasets
 from . import metrics as metrics
+from .alignment import FaceNormalizer as FaceNormalizer
+from .alignment import TanTriggs as TanTriggs
+from .alignment import WindowExtension as WindowExtension
 from .datasets import Protocol as Protocol
+from .detection import EyeLocator as EyeLocator
+from .detection import EyeRefiner as EyeRefiner
 from .experiments import evaluate as evaluate
 from .experiments import fuse as fuse
 from .features import DCTMod2 as DCTMod2
@@ -16,13 +21,9 @@ from .identification import RBFClassifier as RBFClassifier
 from .metrics import ScoreCalibrator as ScoreCalibrator
 from .persistence import load as load
 from .persistence import save as save
-from .preprocessing import EyeLocator as EyeLocator
-from .preprocessing import EyeRefiner as EyeRefiner
-from .preprocessing import Face as Face
-from .preprocessing import FaceNormalizer as FaceNormalizer
-from .preprocessing import TanTriggs as TanTriggs
-from .preprocessing import WindowExtension as WindowExtension
+from .photos import Face as Face
 from .recipes import make_recipe as make_recipe
+from .verification import BaseVerifier as BaseVerifier
 from .verification import CohortNormalizer as CohortNormalizer
 from .verification import CosineVerifier as CosineVerifier
 from .verification import FaceVerifier as FaceVerifier

@@ -10,6 +10,8 @@ from itertools import chain
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
+import sklearn
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
@@ -32,6 +34,15 @@ def slices(n: int, size: int) -> list[slice]:
     return [slice(n * i // count, n * (i + 1) // count) for i in range(count)]
 
 
+def stack(arrays: Iterable[np.ndarray], n: int) -> np.ndarray:
+    """Stack ``n`` arrays as they come, without holding them all twice."""
+    for i, array in enumerate(arrays):
+        if i == 0:
+            stacked = np.empty((n, *array.shape), array.dtype)
+        stacked[i] = array
+    return stacked
+
+
 def parallel_map(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -49,7 +60,7 @@ def parallel_map(
         return map(function, items)
     backend, _ = get_active_backend(prefer="threads")
     n_jobs = get_active_backend()[1] if n_jobs is None else n_jobs
-    task = partial(_run_task, function)
+    task = partial(_run_task, function, sklearn.get_config())
     if getattr(backend, "uses_threads", False) or len(items) < 2:
         results = _on_threads(task, items, n_jobs)
     else:
@@ -68,10 +79,13 @@ def using_jobs(n_jobs: int | None) -> AbstractContextManager[Any]:
     return nullcontext() if n_jobs is None else joblib.parallel_config(n_jobs=n_jobs)
 
 
-def _run_task(function: Callable[[Item], Result], item: Item) -> Result:
+def _run_task(
+    function: Callable[[Item], Result], config: dict[str, Any], item: Item
+) -> Result:
     token = _inside_task.set(True)
     try:
-        return function(item)
+        with sklearn.config_context(**config):
+            return function(item)
     finally:
         _inside_task.reset(token)
 

@@ -4,17 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.pipeline import make_pipeline
 
 from ._validation import check_choice
+from .alignment import FaceNormalizer, TanTriggs, WindowExtension
+from .detection import EyeLocator, EyeRefiner
 from .features import DCTMod2, GMMSupervectors, GradientHistograms
-from .preprocessing import (
-    EyeLocator,
-    EyeRefiner,
-    FaceNormalizer,
-    TanTriggs,
-    WindowExtension,
-)
 from .verification import (
     CohortNormalizer,
     CosineVerifier,
@@ -66,7 +62,10 @@ RECIPES: dict[str, Callable[[], FaceVerifier]] = {
 
 
 def make_recipe(
-    name: str = "default", locate_eyes: bool = False, *, random_state: Any = 0
+    name: str = "default",
+    locate_eyes: bool = False,
+    *,
+    random_state: int | np.random.RandomState | None = 0,
 ) -> FaceVerifier:
     """Return a named system, unfitted.
 
@@ -77,9 +76,15 @@ def make_recipe(
         Marcel (2003) are "gmm-80x64" and "gmm-40x32", each also with "-extended",
         "mlp-80x64" and "mlp-40x32".
     locate_eyes : bool, default=False
-        Start with an :class:`EyeLocator` and an :class:`EyeRefiner`, for faces that
-        come without eyes.
+        For faces that come without eyes: make an :class:`EyeLocator` the detector,
+        and start the features with an :class:`EyeRefiner`.
     random_state : int, RandomState or None, default=0
+        Seeds every part.
+
+    Returns
+    -------
+    FaceVerifier
+        Its parts are ordinary estimators, which ``set_params`` can change.
 
     Examples
     --------
@@ -89,6 +94,7 @@ def make_recipe(
     check_choice(name, "The recipe", RECIPES)
     model = RECIPES[name]()
     if locate_eyes:
-        model.features.steps[:0] = make_pipeline(EyeLocator(), EyeRefiner()).steps
+        model.detector = EyeLocator()
+        model.features = make_pipeline(EyeRefiner(), *model.get_params()["features"])
     seeds = [key for key in model.get_params() if key.endswith("random_state")]
     return model.set_params(**dict.fromkeys(seeds, random_state))

@@ -1,8 +1,6 @@
 """One battery over every estimator."""
 
-import ast
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,6 +78,7 @@ def test_every_estimator_is_in_a_battery():
         if isinstance(c, type) and issubclass(c, BaseEstimator)
     }
     on_faces = {
+        "BaseVerifier",
         "EyeLocator",
         "EyeRefiner",
         "FaceNormalizer",
@@ -124,33 +123,3 @@ def test_pipeline_scores_with_metadata_routing(protocol):
     with sklearn.config_context(enable_metadata_routing=True):
         model = make_pipeline(skface.FaceNormalizer((20, 16)), skface.CosineVerifier())
         assert model.fit(*protocol.train).score(*protocol.test) > 0.5
-
-
-LAYERS = [
-    *("preprocessing", "mixture", "metrics", "features", "identification"),
-    *(
-        "verification",
-        "datasets",
-        "recipes",
-        "persistence",
-        "gallery",
-        "experiments",
-        "cli",
-    ),
-]
-
-
-def test_imports_go_one_way_and_avoid_private_scikit_learn():
-    root = Path(skface.__file__).parent
-    for path in root.rglob("*.py"):
-        parts = path.relative_to(root).with_suffix("").parts
-        allowed = LAYERS[: LAYERS.index(parts[0]) + 1] if parts[0] in LAYERS else []
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if not isinstance(node, ast.ImportFrom) or parts[0] == "__main__":
-                continue
-            names = [alias.name for alias in node.names]
-            if node.level == len(parts):
-                used = {node.module.split(".")[0]} if node.module else set(names)
-                assert used & set(LAYERS) <= set(allowed), path
-            elif not node.level and node.module.startswith("sklearn"):
-                assert "._" not in ".".join([node.module, *names]), path

@@ -1,9 +1,14 @@
+import inspect
+import io
 import json
+import re
 import stat
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
@@ -11,7 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import skface
-from skface.persistence import FORMAT_VERSION
+from skface.persistence import FORMAT_VERSION, read
+from skface.persistence._schema import SCHEMA, fields
 
 DATA = Path(__file__).parent / "data"
 IMAGES = np.random.default_rng(0).random((12, 16, 16))
@@ -83,7 +89,66 @@ def test_truncated_files(tmp_path, size):
         skface.load(path)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.fixture(scope="module")
+def small_file(tmp_path_factory):
+    model = skface.CosineVerifier().fit(IMAGES, LABELS)
+    skface.save(model, path := tmp_path_factory.mktemp("model") / "model")
+    return path.read_bytes(), model.score_samples(IMAGES)
+
+
+def same_scores_or_a_clear_error(content, expected):
+    try:
+        model = read(io.BytesIO(content), "model.npz")
+    except ValueError as error:
+        return "model.npz is not a skface model" in str(error)
+    return np.array_equal(model.score_samples(IMAGES), expected)
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_any_flipped_bit_or_truncation(small_file, data):
+    content, expected = small_file
+    # Most of a file is the values of arrays, so also aim at the headers.
+    headers = [m.start() for m in re.finditer(rb"NUMPY|PK[\1\3\5]", content)]
+    near = st.builds(int.__add__, st.sampled_from(headers), st.integers(0, 90))
+    place = data.draw(near | st.integers(0, len(content))) % len(content)
+    damaged = bytearray(content)
+    damaged[place] ^= 1 << data.draw(st.integers(0, 7))
+    assert same_scores_or_a_clear_error(damaged, expected)
+    assert same_scores_or_a_clear_error(content[:place], expected)
+
+
+def test_a_header_that_shortens_its_array_is_caught(small_file):
+    content = small_file[0].replace(
+        b"'<f8', 'fortran_order': False, 'shape': (11",
+        b"'<f4', 'fortran_order': False, 'shape': (11",
+    )
+    assert content != small_file[0]
+    with pytest.raises(ValueError, match="checksum"):
+        read(io.BytesIO(content), "model.npz")
+
+
+@pytest.mark.parametrize("name", SCHEMA)
+def test_the_schema_declares_every_parameter(name):
+    cls, params, _ = SCHEMA[name]
+    assert set(fields(params).values()) == set(inspect.signature(cls).parameters)
+
+
+def test_a_renamed_attribute_keeps_its_key_in_files(small_file, monkeypatch):
+    entry = SCHEMA["CosineVerifier"]
+    renamed = entry._replace(state=entry.state.replace("mean_", "mean_=centre_"))
+    monkeypatch.setitem(SCHEMA, "CosineVerifier", renamed)
+    model = read(io.BytesIO(small_file[0]), "model.npz")
+    assert_allclose(model.centre_, IMAGES.mean(axis=0).ravel())
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_old_files_still_skip_photos_with_no_face(version):
+    model = skface.load(DATA / f"format-{version}.npz")["models"][0][0]
+    assert model.predict([np.zeros((60, 60))]).tolist() == [None]
+
+
+@pytest.mark.parametrize("version", [1, 2])
 def test_files_of_every_version_score_as_they_did(version):
     """Each holds small models of drawn faces, some probes, and what they scored."""
     saved = skface.load(DATA / f"format-{version}.npz")

@@ -73,8 +73,18 @@ def _progress_bars() -> Iterator[None]:
             progress.reset(token)
 
 
+def say(text: str, error: bool = False) -> None:
+    """Print lines, with any control character in a name or a path escaped."""
+    from .._names import printable
+
+    print(printable(text, keep="\n"), file=sys.stderr if error else sys.stdout)
+
+
 def print_table(header: list[str], rows: list[list[str]]) -> None:
     """Print aligned columns, never cut to the terminal's width."""
+    from .._names import printable
+
+    header, *rows = ([printable(cell) for cell in row] for row in (header, *rows))
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for first, *others in (header, *rows):
         print(first.ljust(widths[0]), *map(str.rjust, others, widths[1:]), sep="  ")

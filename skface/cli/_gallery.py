@@ -78,7 +78,7 @@ def verify(gallery: GalleryFile, name: str, image: Path, as_json: Json = False) 
 @app.command()
 def identify(gallery: GalleryFile, images: list[Path], as_json: Json = False) -> None:
     """Name the person in each photo, or say unknown. Exits 2 if one has no face."""
-    from ..preprocessing._eyes import no_face_message
+    from ..detection import no_face_message
 
     faces = [face for path in images for face in skface.datasets.load_images(path)]
     with working():

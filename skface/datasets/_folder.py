@@ -10,7 +10,7 @@ import numpy as np
 from .._names import clean_name
 from .._tables import parse_number, text_lines
 from .._validation import listing, object_array
-from ..preprocessing import Face
+from ..photos import Face
 
 #: Files with these endings are photos, even those that cannot be read and so
 #: must be named in an error.

@@ -1,10 +1,7 @@
 """Which images train, which set the threshold, and which are reported."""
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +15,7 @@ from .._validation import (
     labels_or_none,
     object_array,
 )
-from ..preprocessing import Face, as_faces
+from ..photos import FingerprintIndex, as_faces, fingerprints, sample_names
 
 if TYPE_CHECKING:
     from sklearn.model_selection import PredefinedSplit
@@ -153,23 +150,15 @@ class Protocol:
                 raise ValueError(f"The {split} split has no impostor or second client.")
 
     def _check_no_leak(self) -> None:
-        alike = defaultdict(list)
-        for i, sample in enumerate(self.X):
-            alike[_digest(sample, 2**13)].append(i)
-        for rows in alike.values():
-            if len(set(self.splits[rows])) < 2:
-                continue
-            seen: dict[Hashable, int] = {}
-            for i in rows:
-                first = seen.setdefault(_digest(self.X[i], None), i)
-                if self.splits[first] != self.splits[i]:
-                    one, other = (
-                        getattr(self.X[k], "name", f"sample {k}") for k in (first, i)
-                    )
-                    raise ValueError(
-                        f"The same image is in two splits: {one} in "
-                        f"{self.splits[first]} and {other} in {self.splits[i]}."
-                    )
+        seen: FingerprintIndex[int] = FingerprintIndex()
+        for i, key in enumerate(fingerprints(self.X)):
+            first = seen.add(key, i)
+            if self.splits[first] != self.splits[i]:
+                one, other = sample_names(self.X)[[first, i]]
+                raise ValueError(
+                    f"The same image is in two splits: {one} in {self.splits[first]} "
+                    f"and {other} in {self.splits[i]}."
+                )
 
 
 def _as_subjects(subjects: Collection) -> np.ndarray:
@@ -184,22 +173,11 @@ def _as_text(column: Collection) -> np.ndarray:
 
 
 def _as_samples(X: Collection) -> np.ndarray:
-    if not len(X) or np.ndim(next(iter(X))) == 0:
+    if not len(X) or not isinstance(next(iter(X)), np.ndarray | list | tuple):
         return as_faces(X)
     arrays = [np.asarray(sample) for sample in X]
     is_ragged = len({array.shape for array in arrays}) > 1
     return object_array(arrays) if is_ragged else np.array(arrays)
-
-
-def _digest(sample: Any, n_bytes: int | None) -> bytes:
-    """Hash an array, or a file's first ``n_bytes``, so as to catch copies too."""
-    image = sample.image if isinstance(sample, Face) else sample
-    if not isinstance(image, Path):
-        return hashlib.sha256(np.ascontiguousarray(image).data).digest()
-    if not image.is_file() or not image.stat().st_size:
-        sample.pixels()  # Raises the error that names the cause.
-    with image.open("rb") as file:
-        return hashlib.sha256(file.read(n_bytes)).digest()
 
 
 def make_protocol(

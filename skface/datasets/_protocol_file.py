@@ -6,7 +6,7 @@ from pathlib import Path
 from .._names import check_spelling, clean_name
 from .._tables import column_names, parse_number, read_table
 from .._validation import check_choice
-from ..preprocessing import Face
+from ..photos import Face
 from ._protocol import SPLITS, Protocol
 
 _REQUIRED = ("path", "subject", "split")

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from .._parallel import parallel_map
 from .._validation import check_count, check_shape, object_array
-from ..preprocessing import Face
+from ..photos import Face
 
 # A portrait is drawn with the eyes at (-0.5, 0) and (0.5, 0), and y pointing down.
 _PIXELS_PER_UNIT = 28

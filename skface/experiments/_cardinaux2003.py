@@ -13,10 +13,10 @@ from .. import __version__
 from .._files import atomic_write
 from .._parallel import tracked
 from ..datasets import Protocol
+from ..detection import EyeLocator
 from ..metrics import DETDisplay, Trials
-from ..preprocessing import EyeLocator
+from ..photos import fingerprint
 from ..recipes import make_recipe
-from ..verification._samples import fingerprint
 from ._data import Data
 from ._evaluate import evaluate, search
 from ._report import Report, Table, percent, percent_range

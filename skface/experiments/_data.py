@@ -15,7 +15,7 @@ from ..datasets import (
     make_faces,
     make_protocol,
 )
-from ..preprocessing._eyes import choose_eyes
+from ..detection import choose_eyes
 
 
 @dataclass(frozen=True, eq=False)

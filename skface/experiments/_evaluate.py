@@ -8,18 +8,23 @@ from sklearn.base import clone
 
 from .._validation import listing
 from ..datasets import Protocol
-from ..metrics import Trials, client_scores
-from ..metrics._rates import check_far
-from ..metrics._trials import client_columns
-from ..preprocessing._eyes import locate_eyes, no_face_message
-from ..verification._samples import sample_names
+from ..detection import Detector, NoFaceError, find_faces, no_face_message
+from ..metrics import Trials, check_far, client_columns, client_scores
+from ..photos import sample_names
+from ..verification import FaceVerifier
 from ._result import Result
 
 
-def evaluate(estimator: Any, protocol: Protocol, *, far: float | None = None) -> Result:
+def evaluate(
+    estimator: Any,
+    protocol: Protocol,
+    *,
+    far: float | None = None,
+    detector: Detector | None = None,
+) -> Result:
     """Fit a clone on train, set the threshold on evaluation, and apply it to test.
 
-    If the estimator starts with an :class:`EyeLocator`, images with no face are
+    With a detector, images with no face are
     named in the result. Such a training image is left out, such a genuine probe is
     a false rejection, and such an impostor probe is left out of the FAR.
 
@@ -30,7 +35,10 @@ def evaluate(estimator: Any, protocol: Protocol, *, far: float | None = None) ->
         or ``predict_proba``.
     protocol : Protocol
     far : float, optional
-        Set the threshold for this FAR, in place of the EER.
+        Set the threshold for this FAR, in place of the EER. It needs at least
+        ``3 / far`` impostor trials.
+    detector : detector, optional
+        Finds the faces first; by default a :class:`FaceVerifier`'s own.
 
     Examples
     --------
@@ -49,11 +57,11 @@ def evaluate(estimator: Any, protocol: Protocol, *, far: float | None = None) ->
         )
     if far is not None:
         check_far(far)
-    X, found = locate_eyes(estimator, protocol.X)
+    X, found = _locate(estimator, protocol.X, detector)
     names = sample_names(X)
     train = protocol.splits == "train"
     if not found[train].any():
-        raise ValueError(no_face_message(names[~found]))
+        raise NoFaceError(no_face_message(names[~found]))
     model = clone(estimator).fit(X[train & found], protocol.subjects[train & found])
     classes = np.unique(protocol.subjects[train])
 
@@ -75,6 +83,8 @@ def evaluate(estimator: Any, protocol: Protocol, *, far: float | None = None) ->
             )
         )
     result = Result.from_trials(trials[0], trials[1], far)
+    if isinstance(model, FaceVerifier) and result.operating_point:
+        model.operating_point_ = result.operating_point
     return replace(
         result,
         evaluation=replace(result.evaluation, scores=matrices[0]),
@@ -83,6 +93,13 @@ def evaluate(estimator: Any, protocol: Protocol, *, far: float | None = None) ->
         no_face=tuple(names[~found].tolist()),
         estimator=model,
     )
+
+
+def _locate(
+    estimator: Any, X: np.ndarray, detector: Detector | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    detector = detector or getattr(estimator, "detector", None)
+    return find_faces(detector, X, getattr(estimator, "which_face", "largest"))
 
 
 def search(
@@ -97,7 +114,7 @@ def search(
 
     grid = {_full_name(estimator, name): values for name, values in grid.items()}
     X, y = protocol.development
-    X, found = locate_eyes(estimator, X)
+    X, found = _locate(estimator, X)
     train, held_out = next(protocol.cv.split())
     finder = GridSearchCV(
         estimator,

@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from ..metrics import (
+    Curve,
+    Intervals,
     ScoreCalibrator,
     Trials,
     cllr,
@@ -15,8 +17,7 @@ from ..metrics import (
     min_cllr,
     min_detection_cost,
 )
-from ..metrics._rates import Curve
-from ..metrics._uncertainty import Intervals
+from ..verification import OperatingPoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +126,8 @@ class Result:
         Images in which no face was found.
     estimator : estimator, optional
         The fitted clone.
+    operating_point : OperatingPoint, optional
+        The threshold, with what the evaluation trials say of it.
 
     See Also
     --------
@@ -144,18 +147,20 @@ class Result:
     classes: Any = field(default=None, repr=False)
     no_face: tuple[str, ...] = ()
     estimator: Any = field(default=None, repr=False)
+    operating_point: OperatingPoint | None = field(default=None, repr=False)
 
     @classmethod
     def from_trials(
         cls, evaluation: Trials, test: Trials | None = None, far: float | None = None
     ) -> Self:
         """Set the threshold on ``evaluation``, for a FAR or at the EER."""
-        curve = Curve(evaluation.y_true, evaluation.y_score)
-        threshold = curve.eer_threshold() if far is None else curve.far_threshold(far)
+        point = OperatingPoint.from_trials(evaluation, far)
+        threshold = point.threshold
         return cls(
             threshold,
             SplitResult.from_trials(evaluation, threshold),
             None if test is None else SplitResult.from_trials(test, threshold),
+            operating_point=point,
         )
 
     @property

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from .._validation import listing
+from ..alignment import FaceNormalizer
 from ..datasets import Protocol
+from ..detection import EyeLocator
 from ..metrics import (
     CMCDisplay,
     DETDisplay,
@@ -19,9 +20,8 @@ from ..metrics import (
     rank_k_rate,
     save_scores,
 )
-from ..preprocessing import EyeLocator, FaceNormalizer
 from ..recipes import make_recipe
-from ..verification._operating_point import trials_needed
+from ..verification import trials_needed
 from ._data import Data
 from ._evaluate import evaluate, search
 from ._report import Report, Table, percent, percent_range
@@ -240,14 +240,11 @@ def _add_figures(report: Report, result: Result, prefix: str = "") -> None:
 
 def _add_pictures(report: Report, result: Result, protocol: Protocol) -> None:
     """Show training windows, and the test errors beside the client who was claimed."""
-    fitted = next(
-        s for s in result.estimator.features_ if isinstance(s, FaceNormalizer)
-    )
-    normalizer = clone(fitted)
+    normalizer = FaceNormalizer((100, 80), eye_distance=0.45, eye_level=0.38)
     enrolled = {
         name: face
         for face, name in zip(*protocol.train, strict=True)
-        if face.has_eyes == fitted.has_eyes_
+        if face.name not in result.no_face
     }
     names = list(enrolled)[:: -(-len(enrolled) // _N_PICTURES)]
     report.pictures["Aligned training windows"] = [

@@ -9,9 +9,10 @@ import numpy as np
 
 from .._parallel import parallel_map
 from .._validation import check_count, group_rows
+from ..alignment import FaceNormalizer
+from ..detection import EyeLocator
 from ..features import Eigenfaces
 from ..identification import CentroidClassifier, RBFClassifier
-from ..preprocessing import EyeLocator, FaceNormalizer
 from ._data import Data
 from ._report import Report, Table, percent
 from ._result_report import EYES, no_face_notes

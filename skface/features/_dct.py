@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .._linalg import standardized
 from .._validation import check_count
-from ..preprocessing._base import WindowTransformer
+from ..alignment import WindowTransformer
 from ._dense import DenseDescriptor
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._validation import check_choice
-from ..preprocessing._base import WindowTransformer
+from ..alignment import WindowTransformer
 
 
 class DenseDescriptor(WindowTransformer):

@@ -8,8 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from .._linalg import principal_axes, standardized
+from .._orientations import N_ORIENTATIONS, orientation_cells
 from .._validation import check_count, check_samples
-from ..preprocessing._orientations import N_ORIENTATIONS, orientation_cells
 from ._dense import DenseDescriptor
 
 _PCA_WINDOWS = 64

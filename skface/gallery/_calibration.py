@@ -8,9 +8,12 @@ from sklearn.base import clone
 from .._parallel import parallel_map
 from .._validation import group_rows
 from ..metrics import Trials, threshold_at_far
-from ..verification import FaceVerifier, OperatingPoint
-from ..verification._operating_point import trials_needed
-from ..verification._samples import spread_over_people
+from ..verification import (
+    FaceVerifier,
+    OperatingPoint,
+    spread_over_people,
+    trials_needed,
+)
 
 _N_FOLDS, _FEWEST_PEOPLE, _MOST_IMAGES = 4, 6, 600
 

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from .._files import remove_partial_writes
 from .._names import clean_name
 from .._validation import check_labels
+from ..detection import choose_eyes, no_face_message
 from ..persistence import load, save
-from ..preprocessing import EyeLocator, FaceNormalizer
-from ..preprocessing._eyes import choose_eyes, no_face_message
 from ..verification import FaceVerifier
 from ._identities import check_names, clean_names, lookalikes
 from ._photos import read_photos
@@ -200,6 +198,9 @@ class Gallery:
         faces, _ = _faces(images, None, model)
         scores = model.score_samples(faces)
         threshold = model.operating_point_.identification_threshold(len(model.classes_))
+        names: Any = np.where(
+            scores.max(axis=1) >= threshold, model.classes_[scores.argmax(axis=1)], None
+        )
         return [
             Decision(
                 face.name,
@@ -209,7 +210,7 @@ class Gallery:
                 threshold,
             )
             for face, name, best in zip(
-                faces, model._names(scores), scores.max(axis=1).tolist(), strict=True
+                faces, names.tolist(), scores.max(axis=1).tolist(), strict=True
             )
         ]
 
@@ -228,14 +229,10 @@ class Gallery:
 
 
 def _eyes_of(model: FaceVerifier) -> str:
-    first = model.features_
-    while isinstance(first, Pipeline):
-        first = first[0]
-    if isinstance(first, EyeLocator):
+    if model.detector is not None:
         return "auto"
-    return (
-        "given" if isinstance(first, FaceNormalizer) and first.has_eyes_ else "cropped"
-    )
+    keys = next(iter(model.background_images_.values()), [""])
+    return "given" if "@" in keys[0] else "cropped"
 
 
 def _faces(

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._names import check_spelling, clean_name
-from ..verification import FaceVerifier
-from ..verification._base import TooFewPeopleError
-from ..verification._samples import fingerprint
+from ..photos import FingerprintIndex, fingerprint
+from ..verification import FaceVerifier, TooFewPeopleError
 
 
 def clean_names(labels: Any) -> np.ndarray:
@@ -25,10 +24,12 @@ def check_names(
     """Refuse names that differ only in letter case, and one photo under two names."""
     enrolled = {} if model is None else model.client_images_
     spellings = {name.casefold(): name for name in enrolled}
-    owners = {digest: name for name, digests in enrolled.items() for digest in digests}
+    owners = FingerprintIndex(
+        (k, name) for name, keys in enrolled.items() for k in keys
+    )
     for face, name in zip(faces, names.tolist(), strict=True):
         check_spelling(name, spellings)
-        if (owner := owners.setdefault(fingerprint(face), name)) != name:
+        if (owner := owners.add(fingerprint(face), name)) != name:
             raise ValueError(
                 f"{face.name} is given as {name!r}, but the same photo is {owner!r}."
             )

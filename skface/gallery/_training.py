@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._validation import check_labels
-from ..preprocessing._eyes import choose_eyes
+from ..detection import choose_eyes
+from ..photos import fingerprint
 from ..recipes import make_recipe
 from ..verification import FaceVerifier
-from ..verification._samples import fingerprint
 from ._calibration import cross_calibrate
 from ._identities import clean_names
 from ._photos import read_photos

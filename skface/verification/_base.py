@@ -1,28 +1,404 @@
-"""What all verifiers share."""
+"""The interface of a verifier, and what follows from it."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import Any, Self
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._parallel import parallel_map
+from .._parallel import parallel_map, stack
 from .._scoring import ClientScoresMixin
-from .._validation import as_labels, check_labels, group_rows, listing
-from ..metrics._rates import equal_error_rate
-from ..metrics._trials import Trials, client_columns
+from .._validation import as_labels, check_labels, check_samples, group_rows, listing
+from ..metrics import Trials, client_columns, equal_error_rate
 
 
 class TooFewPeopleError(ValueError):
-    """A verifier has too few people left to give a score."""
+    """A verifier has too few people left to give a score.
+
+    See Also
+    --------
+    CohortNormalizer : Needs three people.
+
+    Examples
+    --------
+    >>> issubclass(TooFewPeopleError, ValueError)
+    True
+    """
 
 
-def one_batch(samples: np.ndarray) -> list[np.ndarray]:
-    """Serve a client's samples that are already in memory."""
-    return [samples]
+class VerifierMixin(ClientScoresMixin, ClassifierMixin):
+    """Make ``score`` 1 minus the EER.
+
+    See Also
+    --------
+    BaseVerifier : Adds templates and enrolment.
+
+    Examples
+    --------
+    >>> issubclass(BaseVerifier, VerifierMixin)
+    True
+    """
+
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return 1 minus the equal error rate.
+
+        Samples of people who are not enrolled make the impostor trials; if there
+        are none, clients claim each other.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Probes.
+        y : array-like of shape (n_samples,)
+            Who is in each; None for a stranger.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weight of each probe's trials.
+
+        Returns
+        -------
+        float
+            From 0 to 1; higher is better.
+        """
+        trials = Trials.from_scores(y, self.score_samples(X), self.classes_)
+        if sample_weight is not None:
+            sample_weight = np.asarray(sample_weight)[trials.probe]
+        return 1 - equal_error_rate(
+            trials.y_true, trials.y_score, sample_weight=sample_weight
+        )
+
+
+class BaseVerifier(VerifierMixin, BaseEstimator):
+    """A background model, and one template per client.
+
+    A subclass supplies :meth:`make_template` and :meth:`compare`, and if it learns
+    from the background, :meth:`learn_background`. Enrolment, removal, score
+    normalisation, pairs and galleries follow from those.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_clients,)
+        The clients, sorted.
+    templates_ : ndarray of shape (n_clients, ...)
+        Their templates.
+    additive : bool
+        Whether :meth:`add_templates` joins templates as if they had been made at
+        once. Enrolment then streams, and a gallery can remove one photo.
+    mirrored_background : bool
+        Whether an extension's mirror images belong in the background too.
+
+    See Also
+    --------
+    FaceVerifier : Joins a verifier to features and a threshold.
+
+    Examples
+    --------
+    >>> class SumVerifier(BaseVerifier):
+    ...     def make_template(self, samples, label=None, earlier=None):
+    ...         return samples.sum(axis=0) + (0 if earlier is None else earlier)
+    ...     def compare(self, samples, templates, labels=None):
+    ...         return samples @ templates.T / np.linalg.norm(templates, axis=1)
+    >>> SumVerifier().fit([[1, 0], [0, 1]], ["ada", "bob"]).predict([[1, 3]]).tolist()
+    ['bob']
+    """
+
+    additive = False
+    mirrored_background = False
+    n_jobs: int | None = None
+    templates_: np.ndarray
+
+    def validate(self, X: ArrayLike, *, reset: bool = False) -> np.ndarray:
+        """Check the input; by default, as vectors or arrays of one shape.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Samples as the user gives them.
+        reset : bool, default=False
+            Whether to remember their shape, as ``fit`` does.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, ...)
+            By default, flat rows.
+        """
+        return check_samples(self, X, reset=reset)[0]
+
+    def learn_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
+        """Learn what all clients share; by default, nothing.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples, ...)
+            From :meth:`validate`.
+        labels : ndarray of shape (n_samples,) or None
+            Who is in each, if that is known. No label is None.
+        """
+
+    def prepare(self, X: ArrayLike) -> np.ndarray:
+        """Do the part of enrolment and scoring that is the same for all clients.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Samples as the user gives them.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, ...)
+            By default, what :meth:`validate` returns.
+        """
+        return self.validate(X)
+
+    def make_template(
+        self,
+        samples: np.ndarray,
+        label: Hashable = None,
+        earlier: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Make one person's template.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples, ...)
+            From :meth:`prepare`.
+        label : hashable, optional
+            The person, who may be in the background.
+        earlier : ndarray, optional
+            Their template so far, which must not be changed.
+
+        Returns
+        -------
+        ndarray
+            Of the same shape for everybody.
+        """
+        raise NotImplementedError
+
+    def compare(
+        self,
+        samples: np.ndarray,
+        templates: np.ndarray,
+        labels: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Score every sample against every template.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples, ...)
+            From :meth:`prepare`.
+        templates : ndarray of shape (n_templates, ...)
+            From :meth:`make_template`.
+        labels : ndarray of shape (n_templates,), optional
+            Whose they are.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_templates)
+            Higher for the same person.
+        """
+        raise NotImplementedError
+
+    def add_templates(self, templates: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """Join runs of templates, if the verifier is ``additive``; by default, sum.
+
+        Parameters
+        ----------
+        templates : ndarray of shape (n_templates, ...)
+            Those of one person follow each other.
+        starts : ndarray of shape (n_people,)
+            Where each person's begin.
+
+        Returns
+        -------
+        ndarray of shape (n_people, ...)
+            One template each.
+        """
+        return np.add.reduceat(templates, starts)
+
+    def forget(self, labels: np.ndarray) -> None:
+        """Drop what the background holds of some people; by default, nothing.
+
+        Parameters
+        ----------
+        labels : ndarray of shape (n_people,)
+            They need not be in the background.
+        """
+
+    def relabel(self, names: Mapping[Hashable, Hashable]) -> None:
+        """Rename people in the background; by default, it holds no names.
+
+        Parameters
+        ----------
+        names : mapping
+            From old labels to new. Labels that it lacks become None.
+        """
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the background and enrol the clients.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Training samples.
+        y : array-like of shape (n_samples,)
+            Who is in each. Rows labelled None are left out.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
+        return self.fit_background(X, y).clear().enroll(X, y)
+
+    def fit_background(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Fit what all clients share, and forget any clients.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Training samples.
+        y : array-like of shape (n_samples,), optional
+            Who is in each; without it, each is a different person. Rows labelled
+            None are left out.
+
+        Returns
+        -------
+        self
+            With nobody enrolled.
+        """
+        self.learn_background(*labelled(self.validate(X, reset=True), y))
+        return self.clear()
+
+    def enroll(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Add clients, or more samples of enrolled ones. No other score changes.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Their samples.
+        y : array-like of shape (n_samples,)
+            Who is in each. Rows labelled None are left out.
+
+        Returns
+        -------
+        self
+            With the new templates.
+        """
+        message = "Call fit or fit_background before enroll on %(name)s."
+        check_is_fitted(self, msg=message)
+        samples = self.prepare(X)
+        rows, labels = check_labels(y, len(samples))
+        classes, groups = group_rows(labels)
+        sources = [_take(samples, rows[group]) for group in groups]
+        jobs = list(zip(sources, classes.tolist(), self.earlier(classes), strict=True))
+        made = parallel_map(self._template, jobs, self.n_jobs, "Enrolling")
+        return self.set_templates(classes, stack(made, len(jobs)))
+
+    def earlier(self, labels: np.ndarray) -> list[np.ndarray | None]:
+        """Return what :meth:`make_template` continues from.
+
+        Parameters
+        ----------
+        labels : ndarray of shape (n_people,)
+            Clients, or new people.
+
+        Returns
+        -------
+        list of ndarray or None
+            Each one's template, or None.
+        """
+        columns = client_columns(getattr(self, "classes_", []), labels)
+        return [self.templates_[i] if i >= 0 else None for i in columns]
+
+    def set_templates(self, labels: np.ndarray, templates: np.ndarray) -> Self:
+        """Add clients, or replace their templates.
+
+        Parameters
+        ----------
+        labels : ndarray of shape (n_people,)
+            Sorted and distinct.
+        templates : ndarray of shape (n_people, ...)
+            From :meth:`make_template`.
+
+        Returns
+        -------
+        self
+            With these templates.
+        """
+        if len(known := getattr(self, "classes_", labels[:0])):
+            if (known.dtype.kind == "U") != (labels.dtype.kind == "U"):
+                raise ValueError(
+                    "The new labels and classes_ must both be strings, or neither."
+                )
+            everybody = np.union1d(known, labels)
+            merged = np.empty((len(everybody), *templates.shape[1:]), templates.dtype)
+            merged[np.searchsorted(everybody, known)] = self.templates_
+            merged[np.searchsorted(everybody, labels)] = templates
+            labels, templates = everybody, merged
+        self.classes_, self.templates_ = labels, templates
+        return self
+
+    def clear(self) -> Self:
+        """Drop all clients, and keep the background as it is.
+
+        Returns
+        -------
+        self
+            With nobody enrolled.
+        """
+        self.classes_, self.templates_ = np.empty(0, dtype=object), np.empty(0)
+        return self
+
+    def remove(self, labels: Hashable | Iterable[Hashable]) -> Self:
+        """Forget clients, with all that is stored of them.
+
+        Parameters
+        ----------
+        labels : label or list of labels
+            Enrolled people.
+
+        Returns
+        -------
+        self
+            Without them.
+        """
+        check_is_fitted(self)
+        labels = as_labels(labels)
+        columns = enrolled_columns(self.classes_, labels)
+        self.classes_ = np.delete(self.classes_, columns)
+        self.templates_ = np.delete(self.templates_, columns, axis=0)
+        self.forget(labels)
+        return self
+
+    def score_samples(self, X: ArrayLike) -> np.ndarray:
+        """Score each sample against each client.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, ...)
+            Probes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clients)
+            The columns follow ``classes_``.
+        """
+        require_clients(self)
+        return self.compare(self.prepare(X), self.templates_, self.classes_)
+
+    def _template(
+        self, job: tuple[np.ndarray, Hashable, np.ndarray | None]
+    ) -> np.ndarray:
+        return self.make_template(*job)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
 
 
 def _take(samples: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -31,188 +407,40 @@ def _take(samples: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return samples[rows[0] : rows[-1] + 1] if adjacent else samples[rows]
 
 
-class VerifierMixin(ClientScoresMixin, ClassifierMixin):
-    """Make ``score`` 1 minus the EER."""
+def labelled(
+    samples: np.ndarray, y: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Leave out the samples labelled None, if there are labels."""
+    if y is None:
+        return samples, None
+    rows, labels = check_labels(y, len(samples))
+    return _take(samples, rows), labels
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return 1 minus the equal error rate.
 
-        Samples of people who are not enrolled make the impostor trials; if there
-        are none, clients claim each other.
-        """
-        trials = Trials.from_scores(y, self.score_samples(X), self.classes_)
-        weights = (
-            None if sample_weight is None else np.asarray(sample_weight)[trials.probe]
+def require_clients(estimator: BaseEstimator) -> None:
+    """Raise unless somebody is enrolled."""
+    check_is_fitted(estimator, "classes_")
+    if not len(estimator.classes_):
+        raise TooFewPeopleError("Nobody is enrolled; call enroll first.")
+
+
+def enrolled_columns(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the positions of labels in ``classes``, which must hold them all."""
+    columns = client_columns(classes, labels)
+    if (columns < 0).any():
+        unknown = np.asarray(labels, dtype=object)[columns < 0]
+        raise ValueError(
+            f"Not enrolled: {listing(dict.fromkeys(map(repr, unknown)))}. The clients "
+            f"are {listing(map(repr, classes.tolist()), 5) or 'nobody'}."
         )
-        return 1 - equal_error_rate(
-            trials.y_true, trials.y_score, sample_weight=weights
-        )
+    return columns
 
 
-class BaseVerifier(VerifierMixin, BaseEstimator):
-    """A background model, and one template per client.
-
-    ``classes_`` is sorted and ``templates_`` has one entry for each. A subclass
-    supplies the four methods at the end.
-    """
-
-    n_jobs: int | None
-    templates_: np.ndarray
-
-    #: Whether FaceVerifier should add mirror images to the background.
-    _mirrored_background = False
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit the background and enrol the clients. Rows labelled None are left out."""
-        return self.fit_background(X, y).enroll(X, y)
-
-    def fit_background(self, X: Any, y: Any = None) -> Self:
-        """Fit what all clients share, and forget any clients.
-
-        Without ``y``, each sample counts as a different person.
-        """
-        samples = self._check_samples(X, reset=True)
-        labels = None
-        if y is not None:
-            rows, labels = check_labels(y, len(samples))
-            samples = samples if len(rows) == len(samples) else samples[rows]
-        self._fit_background(samples, labels)
-        self._clear()
-        return self
-
-    def enroll(self, X: Any, y: Any) -> Self:
-        """Add clients, or more samples of enrolled ones. No other score changes."""
-        check_is_fitted(
-            self, msg="Call fit or fit_background before enroll on %(name)s."
-        )
-        samples = self._check_samples(X, reset=False)
-        rows, labels = check_labels(y, len(samples))
-        (classes, groups), samples = group_rows(labels), self._prepare(samples)
-        return self._enroll(
-            classes, [_take(samples, rows[g]) for g in groups], one_batch
-        )
-
-    def remove(self, labels: Any) -> Self:
-        """Forget a client, or a list of them, with all that is stored of them."""
-        check_is_fitted(self)
-        labels = as_labels(labels)
-        keep = np.ones(len(self.classes_), dtype=bool)
-        keep[self._columns(labels)] = False
-        self.classes_, self.templates_ = self.classes_[keep], self.templates_[keep]
-        self._forget(labels)
-        return self
-
-    def score_samples(self, X: Any) -> np.ndarray:
-        """Return one row per sample, with a score for each of ``classes_``."""
-        return self._score_clients(X, slice(None))
-
-    def _clear(self) -> None:
-        self.classes_, self.templates_ = np.empty(0, dtype=object), np.empty(0)
-
-    def _score_clients(self, X: Any, columns: slice | np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        if not len(self.classes_):
-            raise TooFewPeopleError("Nobody is enrolled; call enroll first.")
-        probes = self._prepare(self._check_samples(X, reset=False))
-        return self._compare(probes, self.templates_[columns], self.classes_[columns])
-
-    def _columns(self, labels: Any) -> np.ndarray:
-        columns = client_columns(self.classes_, labels)
-        if (columns < 0).any():
-            unknown = np.asarray(labels, dtype=object)[columns < 0]
-            raise ValueError(
-                f"Not enrolled: {listing(dict.fromkeys(map(repr, unknown)))}. The "
-                "clients are "
-                f"{listing(map(repr, self.classes_.tolist()), 5) or 'nobody'}."
-            )
-        return columns
-
-    def _enroll(
-        self,
-        classes: np.ndarray,
-        sources: list[Any],
-        batches: Callable[[Any], Iterable[Any]],
-    ) -> Self:
-        """Enrol each class from ``batches(source)``, which runs in a worker."""
-        known = self.classes_ if len(self.classes_) else classes[:0]
-        if (known.dtype.kind == "U") != (classes.dtype.kind == "U"):
-            raise ValueError(
-                "The new labels and classes_ must both be strings, or neither."
-            )
-        earlier = [
-            self.templates_[i] if i >= 0 else None
-            for i in client_columns(known, classes)
-        ]
-        made = self._make_templates(classes, sources, batches, earlier)
-        if len(known):
-            merged = np.union1d(known, classes)
-            templates = np.empty((len(merged), *made.shape[1:]), made.dtype)
-            templates[np.searchsorted(merged, known)] = self.templates_
-            templates[np.searchsorted(merged, classes)] = made
-            classes, made = merged, templates
-        self.classes_, self.templates_ = classes, made
-        return self
-
-    def _make_templates(
-        self,
-        classes: np.ndarray,
-        sources: list[Any],
-        batches: Callable[[Any], Iterable[Any]],
-        earlier: list[np.ndarray | None],
-    ) -> np.ndarray:
-        jobs = list(zip(sources, classes.tolist(), earlier, strict=True))
-        task = partial(self._enroll_one, batches)
-        for i, template in enumerate(
-            parallel_map(task, jobs, self.n_jobs, "Enrolling")
-        ):
-            if i == 0:
-                made = np.empty((len(jobs), *template.shape), template.dtype)
-            made[i] = template
-        return made
-
-    def _enroll_one(
-        self, batches: Callable[[Any], Iterable[Any]], job: tuple[Any, Any, Any]
-    ) -> np.ndarray:
-        source, label, earlier = job
-        return self._template(batches(source), label, earlier)
-
-    def _forget(self, labels: np.ndarray) -> None:
-        """Drop what the background holds of these people."""
-
-    def _prepare(self, samples: np.ndarray) -> np.ndarray:
-        """Do the part of enrolment and scoring that is the same for all clients."""
-        return samples
-
-    def _check_samples(self, X: Any, *, reset: bool) -> np.ndarray:
-        """Return an array with one entry per sample."""
-        raise NotImplementedError
-
-    def _fit_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
-        raise NotImplementedError
-
-    def _template(
-        self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
-    ) -> np.ndarray:
-        """Make a client's template from prepared batches, and any earlier one."""
-        raise NotImplementedError
-
-    def _compare(
-        self, probes: Any, templates: np.ndarray, labels: np.ndarray
-    ) -> np.ndarray:
-        raise NotImplementedError
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        return tags
-
-
-def check_verifier(verifier: Any) -> BaseVerifier:
+def check_verifier(verifier: object) -> BaseVerifier:
     """Require a verifier that enrols one client at a time."""
     if not isinstance(verifier, BaseVerifier):
         raise ValueError(
-            "verifier must be a GMMUBMVerifier, MLPVerifier, CosineVerifier or "
-            f"CohortNormalizer, not {type(verifier).__name__}. Other classifiers go "
-            "in a plain Pipeline."
+            "verifier must be a BaseVerifier, such as CosineVerifier, not "
+            f"{type(verifier).__name__}. Other classifiers go in a plain Pipeline."
         )
     return verifier

@@ -1,15 +1,19 @@
 """Score normalisation by a cohort."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from .._validation import check_count, group_rows
-from ..metrics._trials import client_columns
-from ._base import BaseVerifier, TooFewPeopleError, check_verifier, one_batch
+from .._parallel import parallel_map, stack
+from .._validation import check_count, group_rows, object_array
+from ..metrics import client_columns
+from ._base import BaseVerifier, TooFewPeopleError, check_verifier, labelled
 from ._cosine import CosineVerifier
+
+_FEWEST_MEMBERS = 3
 
 
 class CohortNormalizer(BaseVerifier):
@@ -17,14 +21,14 @@ class CohortNormalizer(BaseVerifier):
 
     The cohort is the people of the background, so enrolling somebody moves no other
     score. A claim's cohort leaves out the person claimed. The score, less the
-    cohort's mean and over its standard deviation, is a Student's t statistic; it is
-    returned as the matching normal deviate, so that a threshold means about the same
-    for a cohort of any size. With fewer than two others there is no spread, and the
-    score is only centred.
+    cohort's mean and over its standard deviation [1]_, is a Student's t statistic; it
+    is returned as the matching normal deviate [2]_, so that a threshold means about
+    the same for a cohort of any size. With fewer than two others there is no spread,
+    and the score is only centred.
 
     Parameters
     ----------
-    verifier : verifier, optional
+    verifier : BaseVerifier, optional
         By default a :class:`CosineVerifier`.
     max_cohort : int, default=500
         Most people in the cohort, which bounds the cost of a score.
@@ -33,23 +37,51 @@ class CohortNormalizer(BaseVerifier):
 
     Attributes
     ----------
-    verifier_ : verifier
+    verifier_ : BaseVerifier
         Holds the background; the clients are here in ``templates_``.
-    classes_ : array of shape (n_clients,)
-    cohort_labels_, cohort_templates_ : arrays with one entry per member
+    classes_ : ndarray of shape (n_clients,)
+        The clients, sorted.
+    cohort_labels_, cohort_templates_ : ndarrays with one entry per member
         When a member is removed, a client who is not yet one takes their place.
+
+    See Also
+    --------
+    BaseVerifier : The interface that it wraps.
+
+    References
+    ----------
+    .. [1] R. Auckenthaler, M. Carey and H. Lloyd-Thomas, "Score normalization for
+       text-independent speaker verification systems", Digital Signal Processing 10,
+       2000.
+    .. [2] D. L. Wallace, "Bounds on normal approximations to Student's and the
+       chi-square distributions", Annals of Mathematical Statistics 30(4), 1959.
+
+    Examples
+    --------
+    >>> CohortNormalizer().fit(np.eye(4), list("abcd")).predict([[0, 2, 0, 1]]).tolist()
+    ['b']
     """
 
     def __init__(
-        self, verifier: Any = None, *, max_cohort: int = 500, n_jobs: int | None = None
+        self,
+        verifier: BaseVerifier | None = None,
+        *,
+        max_cohort: int = 500,
+        n_jobs: int | None = None,
     ) -> None:
         self.verifier = verifier
         self.max_cohort = max_cohort
         self.n_jobs = n_jobs
 
     @property
-    def _mirrored_background(self) -> bool:  # type: ignore[override]
-        return getattr(self.verifier, "_mirrored_background", False)
+    def additive(self) -> bool:  # type: ignore[override]
+        """Whether the verifier's templates add up."""
+        return self._given().additive
+
+    @property
+    def mirrored_background(self) -> bool:  # type: ignore[override]
+        """Whether the verifier wants mirror images in its background."""
+        return self._given().mirrored_background
 
     @property
     def n_features_in_(self) -> int:
@@ -61,61 +93,57 @@ class CohortNormalizer(BaseVerifier):
         """Their names, if they had any."""
         return self.verifier_.feature_names_in_
 
-    def _check_samples(self, X: Any, *, reset: bool) -> np.ndarray:
-        if reset:
-            given = CosineVerifier() if self.verifier is None else self.verifier
-            self.verifier_ = clone(check_verifier(given))
-        return self.verifier_._check_samples(X, reset=reset)
-
-    def _fit_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
-        most = check_count(self.max_cohort, "max_cohort", 3)
-        self.verifier_._fit_background(samples, labels)
-        self.verifier_._clear()
+    def fit_background(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        most = check_count(self.max_cohort, "max_cohort", _FEWEST_MEMBERS)
+        self.verifier_ = clone(self._given()).fit_background(X, y)
+        samples, labels = labelled(self.prepare(X), y)
         people, groups = group_rows(
             np.arange(len(samples)) if labels is None else labels
         )
-        chosen = (
-            np.linspace(0, len(people) - 1, min(most, len(people))).round().astype(int)
-        )
-        self.cohort_labels_ = (
-            np.full(len(chosen), None) if labels is None else people[chosen]
-        )
-        sources = [groups[i] for i in chosen]
-        prepared = self._prepare(samples[np.concatenate(sources)])
-        ends = np.cumsum([len(rows) for rows in sources])
-        self.cohort_templates_ = self._make_templates(
-            self.cohort_labels_,
-            np.split(prepared, ends[:-1]),
-            one_batch,
-            [None] * len(chosen),
-        )
-        self.n_cohort_ = len(chosen)
+        self.n_cohort_ = min(most, len(people))
+        chosen = np.linspace(0, len(people) - 1, self.n_cohort_).round().astype(int)
+        names = np.full(len(chosen), None) if labels is None else people[chosen]
+        jobs = [
+            (samples[groups[i]], name, None)
+            for i, name in zip(chosen, names.tolist(), strict=True)
+        ]
+        made = parallel_map(self._template, jobs, self.n_jobs, "Making the cohort")
+        self.cohort_labels_, self.cohort_templates_ = names, stack(made, len(jobs))
+        return self.clear()
 
-    def _template(
-        self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
+    def prepare(self, X: ArrayLike) -> np.ndarray:
+        return self.verifier_.prepare(X)
+
+    def make_template(
+        self,
+        samples: np.ndarray,
+        label: Hashable = None,
+        earlier: np.ndarray | None = None,
     ) -> np.ndarray:
-        return self.verifier_._template(batches, label, earlier)
+        return self.verifier_.make_template(samples, label, earlier)
 
-    def _prepare(self, samples: np.ndarray) -> np.ndarray:
-        return self.verifier_._prepare(samples)
+    def add_templates(self, templates: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        return self.verifier_.add_templates(templates, starts)
 
-    def _compare(
-        self, probes: Any, templates: np.ndarray, labels: np.ndarray
+    def compare(
+        self,
+        samples: np.ndarray,
+        templates: np.ndarray,
+        labels: np.ndarray | None = None,
     ) -> np.ndarray:
-        if len(self.cohort_labels_) < min(3, self.n_cohort_):
+        members = self.cohort_labels_
+        if len(members) < min(_FEWEST_MEMBERS, self.n_cohort_):
             raise TooFewPeopleError(
                 "Removals have left fewer than three people in the cohort, too few to "
-                "score with. Fit again; for a gallery, make a new one with "
-                "--background."
+                "score with. Fit again; for a gallery, make a new one."
             )
-        scores = self.verifier_._compare(probes, templates, labels)
-        cohort = self.verifier_._compare(
-            probes, self.cohort_templates_, self.cohort_labels_
-        )
-        return _t_norm(scores, cohort, client_columns(self.cohort_labels_, labels))
+        claims = np.full(len(templates), None) if labels is None else labels
+        scores = self.verifier_.compare(samples, templates, labels)
+        cohort = self.verifier_.compare(samples, self.cohort_templates_, members)
+        return _t_norm(scores, cohort, client_columns(members, claims))
 
-    def _forget(self, labels: np.ndarray) -> None:
-        self.verifier_._forget(labels)
+    def forget(self, labels: np.ndarray) -> None:
+        self.verifier_.forget(labels)
         stay = client_columns(labels, self.cohort_labels_) < 0
         outside = np.flatnonzero(client_columns(self.cohort_labels_, self.classes_) < 0)
         join = outside[: self.n_cohort_ - stay.sum()]
@@ -127,18 +155,44 @@ class CohortNormalizer(BaseVerifier):
                 [self.cohort_templates_, self.templates_[join]]
             )
 
+    def relabel(self, names: Mapping[Hashable, Hashable]) -> None:
+        self.verifier_.relabel(names)
+        self.cohort_labels_ = object_array(map(names.get, self.cohort_labels_.tolist()))
+
+    def _given(self) -> BaseVerifier:
+        return (
+            CosineVerifier() if self.verifier is None else check_verifier(self.verifier)
+        )
+
 
 def _t_norm(scores: np.ndarray, cohort: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Normalise each column ``j`` by the cohort without its column ``own[j]``."""
+    """Normalise each client's scores by the cohort without that client.
+
+    Parameters
+    ----------
+    scores : ndarray of shape (n_probes, n_clients)
+    cohort : ndarray of shape (n_probes, n_members)
+    own : ndarray of shape (n_clients,)
+        Each client's column in ``cohort``, or -1.
+
+    Returns
+    -------
+    ndarray of shape (n_probes, n_clients)
+    """
+    # Centred, a probe's cohort scores sum to zero.
     centre = cohort.mean(axis=1, keepdims=True)
     cohort = cohort - centre
+    total_squares = np.square(cohort).sum(axis=1, keepdims=True)
+
+    # So the mean and squares of the others follow from the one score left out.
     left_out = np.where(own >= 0, cohort[:, own], 0)
-    size = np.maximum(cohort.shape[1] - (own >= 0), 1)
-    mean = -left_out / size
-    total = np.square(cohort).sum(axis=1, keepdims=True)
-    squares = np.maximum(total - left_out**2 - size * mean**2, 1e-12 * total + 1e-300)
+    n_others = np.maximum(cohort.shape[1] - (own >= 0), 1)
+    mean = -left_out / n_others
+    squares = total_squares - left_out**2 - n_others * mean**2
+    squares = np.maximum(squares, 1e-12 * total_squares + 1e-300)
+
+    # Wallace's approximation, for t with n_others - 1 degrees of freedom.
     excess = scores - centre - mean
-    # Wallace's (1959) approximation, for t with size - 1 degrees of freedom.
-    t_squared_by_df = excess**2 * size / (size + 1) / squares
-    deviates = np.sqrt(np.maximum(size - 1.5, 0) * np.log1p(t_squared_by_df))
-    return np.where(size > 1, np.sign(excess) * deviates, excess)
+    t_squared_by_df = excess**2 * n_others / (n_others + 1) / squares
+    deviates = np.sqrt(np.maximum(n_others - 1.5, 0) * np.log1p(t_squared_by_df))
+    return np.where(n_others > 1, np.sign(excess) * deviates, excess)

@@ -1,12 +1,12 @@
 """The cosine verifier."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._linalg import class_means, principal_axes
-from .._validation import check_positive, check_samples
+from .._validation import check_positive
 from ._base import BaseVerifier
 
 
@@ -16,7 +16,7 @@ class CosineVerifier(BaseVerifier):
     It takes any vectors: supervectors, eigenfaces, or a deep network's embeddings.
     They are centred and multiplied by ``(S + regularization * s * I)^(-1/2)``,
     where ``S`` is the background's within-person scatter plus ``between_weight``
-    times its between-person scatter, and ``s`` is ``trace(S) / n_samples``. A
+    times its between-person scatter, and ``s`` is ``trace(S) / n_samples`` [1]_. A
     client's template is the sum of their unit vectors.
 
     All new samples share the error of the background's mean, which the background's
@@ -39,6 +39,7 @@ class CosineVerifier(BaseVerifier):
     ----------
     classes_ : array of shape (n_clients,)
     templates_ : array of shape (n_clients, n_features + 1)
+        The sum of the unit vectors, and then of their lengths outside the span.
     mean_ : array of shape (n_features,)
     axes_ : array of shape (n_axes, n_features)
         The damped directions.
@@ -47,12 +48,23 @@ class CosineVerifier(BaseVerifier):
     bias_ : float
         The squared standard error of the background's mean, relative to the variance.
 
+    See Also
+    --------
+    CohortNormalizer : Normalises its scores.
+
+    References
+    ----------
+    .. [1] A. Hatch, S. Kajarekar and A. Stolcke, "Within-class covariance
+       normalization for SVM-based speaker recognition", Interspeech 2006.
+
     Examples
     --------
     >>> X, y = [[1, 0], [2, 0.2], [0, 1], [0.3, 2]], ["ada", "ada", "bob", "bob"]
     >>> CosineVerifier().fit(X, y).predict([[0.1, 3]]).tolist()
     ['bob']
     """
+
+    additive = True
 
     def __init__(
         self,
@@ -65,10 +77,7 @@ class CosineVerifier(BaseVerifier):
         self.between_weight = between_weight
         self.n_jobs = n_jobs
 
-    def _check_samples(self, X: Any, *, reset: bool) -> np.ndarray:
-        return check_samples(self, X, reset=reset)[0]
-
-    def _fit_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
+    def learn_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
         weight = check_positive(self.between_weight, "between_weight", or_zero=True)
         self.mean_ = samples.mean(axis=0, dtype=float).astype(samples.dtype)
         self.axes_, self.damping_ = samples[:0].copy(), np.empty(0, samples.dtype)
@@ -89,31 +98,41 @@ class CosineVerifier(BaseVerifier):
         floor = regularization * squares.sum() / len(samples)
         self.damping_ = (1 - np.sqrt(floor / (squares + floor))).astype(samples.dtype)
 
-    def _prepare(self, samples: np.ndarray) -> np.ndarray:
-        """Return unit vectors, each followed by its length outside the damped axes."""
-        vectors = samples - self.mean_
+    def prepare(self, X: ArrayLike) -> np.ndarray:
+        vectors = self.validate(X) - self.mean_
         along = vectors @ self.axes_.T
         total = np.vecdot(vectors, vectors)
         outside = total - np.vecdot(along, along)
         outside = np.sqrt(outside * (outside > 1e-3 * total))
         vectors -= (along * self.damping_) @ self.axes_
-        rows = np.column_stack([vectors, outside])
-        return rows / _lengths(rows)[:, None]
+        return np.column_stack([vectors, outside]) / _lengths(vectors)[:, None]
 
-    def _template(
-        self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
+    def make_template(
+        self,
+        samples: np.ndarray,
+        label: Hashable = None,
+        earlier: np.ndarray | None = None,
     ) -> np.ndarray:
-        start: Any = 0 if earlier is None else earlier
-        return sum((vectors.sum(axis=0) for vectors in batches), start)
+        return samples.sum(axis=0) + (0 if earlier is None else earlier)
 
-    def _compare(
-        self, probes: Any, templates: np.ndarray, labels: np.ndarray
+    def compare(
+        self,
+        samples: np.ndarray,
+        templates: np.ndarray,
+        labels: np.ndarray | None = None,
     ) -> np.ndarray:
-        probes = np.column_stack([probes[:, :-1], -self.bias_ * probes[:, -1]])
-        return (probes @ templates.T / _lengths(templates)).astype(float)
+        vectors, outside = _split(samples)
+        sums, sums_outside = _split(templates)
+        products = vectors @ sums.T - self.bias_ * np.outer(outside, sums_outside)
+        return (products / _lengths(sums)).astype(float)
 
 
-def _lengths(rows: np.ndarray) -> np.ndarray:
-    """Measure rows without their last column, taking zero for 1."""
-    squares = np.vecdot(rows[:, :-1], rows[:, :-1])
+def _split(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Part samples or templates into vectors, and lengths outside the damped axes."""
+    return rows[:, :-1], rows[:, -1]
+
+
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    """Measure rows, taking zero for 1."""
+    squares = np.vecdot(vectors, vectors)
     return np.sqrt(np.where(squares > 0, squares, 1))

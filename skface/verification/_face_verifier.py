@@ -2,18 +2,20 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, compress, islice
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._parallel import parallel_map, slices, using_jobs
+from .._parallel import parallel_map, slices, stack, using_jobs
 from .._validation import (
     as_labels,
     check_bags,
@@ -24,13 +26,22 @@ from .._validation import (
     listing,
     object_array,
 )
-from ..metrics._trials import Trials
-from ..preprocessing import WindowExtension, as_faces
-from ..preprocessing._degradation import degraded_copies
-from ..preprocessing._eyes import locate_eyes, no_face_message
-from ._base import VerifierMixin, check_verifier
+from ..alignment import WindowExtension
+from ..detection import Detector, NoFaceError, no_face_message
+from ..metrics import Trials
+from ..photos import FingerprintIndex, Samples, as_faces, fingerprint, sample_names
+from ._background import fit_features
+from ._base import (
+    BaseVerifier,
+    VerifierMixin,
+    check_verifier,
+    enrolled_columns,
+    require_clients,
+)
 from ._operating_point import OperatingPoint
-from ._samples import decoded_runs, fingerprint, sample_names, spread_over_people
+from ._pairs import distinct, score_pairs
+from ._samples import as_rows, decoded_runs, map_faces, regular, spread_over_people
+from ._training_set import TrainingSet
 
 _PROBE_BATCH, _WINDOW_BATCH = 128, 330
 
@@ -40,18 +51,24 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
 
     The features and the background are fitted on the original images. Clients are
     then enrolled one at a time, and probes scored in batches, so memory does not
-    grow with the number of images or windows. An image in which an
-    :class:`EyeLocator` finds no face is skipped in training, with a warning, and
-    scores minus infinity as a probe.
+    grow with the number of images or windows. A photo in which the detector finds
+    no face is skipped in training, with a warning, and scores minus infinity as a
+    probe.
 
     Parameters
     ----------
     features : transformer or None
         From faces to what the verifier takes. With None, ``X`` is already that,
         such as a deep network's embeddings.
-    verifier : GMMUBMVerifier, MLPVerifier, CosineVerifier or CohortNormalizer
+    verifier : BaseVerifier
+        Such as :class:`CosineVerifier` or :class:`GMMUBMVerifier`.
     extension : WindowExtension, optional
         Makes more enrolment windows from each image.
+    detector : detector, optional
+        Finds the faces: a :class:`FaceDetector`, an :class:`EyeLocator`, or any
+        object whose ``detect(photo)`` gives a list of :class:`Face`, largest first.
+    which_face : {"largest", "central"}, default="largest"
+        The face that a photo of several means, unless its eyes are given.
     max_background : int or None, default=None
         Most images to fit the features and the background on.
     n_degraded : int, default=0
@@ -64,20 +81,38 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    features_, verifier_ : the fitted parts
-    classes_ : array of shape (n_clients,)
+    features_, verifier_ : estimators
+        The fitted parts.
+    classes_ : ndarray of shape (n_clients,)
+        The enrolled clients, sorted.
     operating_point_ : OperatingPoint
         The threshold and its error rates, after :meth:`calibrate`.
     skipped_ : list of str
         Images with no face in the last ``fit``, ``fit_background`` or ``enroll``.
+
+    See Also
+    --------
+    make_recipe : Named systems.
+    Gallery : A system and its people in a file.
+
+    Examples
+    --------
+    >>> from skface import CosineVerifier, FaceNormalizer
+    >>> from skface.datasets import make_faces
+    >>> X, y = make_faces(4, 3, random_state=0)
+    >>> model = FaceVerifier(FaceNormalizer((20, 16)), CosineVerifier()).fit(X, y)
+    >>> model.score_samples(X[:2]).shape
+    (2, 4)
     """
 
     def __init__(
         self,
-        features: Any,
-        verifier: Any,
+        features: BaseEstimator | None,
+        verifier: BaseVerifier,
         extension: WindowExtension | None = None,
+        detector: Detector | None = None,
         *,
+        which_face: str = "largest",
         max_background: int | None = None,
         n_degraded: int = 0,
         n_jobs: int | None = None,
@@ -85,6 +120,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.features = features
         self.verifier = verifier
         self.extension = extension
+        self.detector = detector
+        self.which_face = which_face
         self.max_background = max_background
         self.n_degraded = n_degraded
         self.n_jobs = n_jobs
@@ -99,28 +136,87 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         """The lowest score that :meth:`verify` accepts."""
         return self._operating_point().threshold
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit the background and enrol the clients. Rows labelled None are left out."""
-        with using_jobs(self.n_jobs):
-            data = self._training_data(X, y, reset=True)
-            return self._fit_background(*data)._enroll(*data)
+    @property
+    def pretrained(self) -> bool:
+        """Whether no part learns, so that faces can be compared with no fit."""
+        parts = [p for p in (self.features, self.verifier) if p is not None]
+        return not any(get_tags(part).requires_fit for part in parts)
 
-    def fit_background(self, X: Any, y: Any) -> Self:
-        """Fit the features and the background, and forget any clients and threshold."""
-        with using_jobs(self.n_jobs):
-            return self._fit_background(*self._training_data(X, y, reset=True))
+    def fit(self, X: Samples, y: ArrayLike) -> Self:
+        """Fit the background and enrol the clients.
 
-    def enroll(self, X: Any, y: Any) -> Self:
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Training samples; with no ``features``, what the verifier takes.
+        y : array-like of shape (n_samples,)
+            Who is in each. Rows labelled None are left out.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
+        with using_jobs(self.n_jobs):
+            data = self._read(self._samples(X, reset=True), y)
+            return self._enroll(data, self._fit_background(data, labelled=True))
+
+    def fit_background(self, X: Samples, y: ArrayLike | None = None) -> Self:
+        """Fit the features and the background, and forget any clients and threshold.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Training samples.
+        y : array-like of shape (n_samples,), optional
+            Who is in each; without it, each is a different person. Rows labelled
+            None are left out.
+
+        Returns
+        -------
+        self
+            With nobody enrolled.
+        """
+        with using_jobs(self.n_jobs):
+            samples = self._samples(X, reset=True)
+            data = self._read(samples, np.arange(len(samples)) if y is None else y)
+            self._fit_background(data, labelled=y is not None)
+        return self
+
+    def enroll(self, X: Samples, y: ArrayLike) -> Self:
         """Add clients, or more images of enrolled ones. No other score changes.
 
         An image that a client was already enrolled with is not counted twice.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Their samples.
+        y : array-like of shape (n_samples,)
+            Who is in each. Rows labelled None are left out.
+
+        Returns
+        -------
+        self
+            With the new templates.
         """
         check_is_fitted(self)
         with using_jobs(self.n_jobs):
-            return self._enroll(*self._training_data(X, y))
+            return self._enroll(self._read(self._samples(X), y))
 
-    def remove(self, labels: Any) -> Self:
-        """Forget a client, or a list of them, with all that is stored of them."""
+    def remove(self, labels: Hashable | Iterable[Hashable]) -> Self:
+        """Forget clients, with all that is stored of them.
+
+        Parameters
+        ----------
+        labels : label or list of labels
+            Enrolled people.
+
+        Returns
+        -------
+        self
+            Without them.
+        """
         check_is_fitted(self)
         labels = as_labels(labels)
         self.verifier_.remove(labels)
@@ -130,65 +226,216 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.skipped_: list[str] = []
         return self
 
-    def score_samples(self, X: Any) -> np.ndarray:
-        """Return one row per sample, with a score for each of ``classes_``."""
-        check_is_fitted(self)
+    @available_if(lambda self: self.features is not None)
+    def transform(self, X: Samples) -> np.ndarray:
+        """Return each face's vector, where the features make one.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            A photo with no face is an error.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            The output of ``features``.
+        """
+        samples = self._samples(X)
+        vectors = object_array(self._map(self._features, samples, "Describing"))
+        if missing := [i for i, vector in enumerate(vectors) if vector is None]:
+            raise NoFaceError(no_face_message(sample_names(samples)[missing]))
+        if vectors[0].ndim != 1:
+            raise ValueError(
+                "transform needs features that give one vector per face; these give "
+                f"arrays of shape {vectors[0].shape}."
+            )
+        return np.stack(list(vectors))
+
+    def make_template(
+        self,
+        faces: np.ndarray,
+        label: Hashable = None,
+        earlier: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Make one person's template, with the extension, and enrol nobody.
+
+        Parameters
+        ----------
+        faces : ndarray of shape (n_faces,)
+            Faces that have been found.
+        label : hashable, optional
+            The person, who may be in the background.
+        earlier : ndarray, optional
+            Their template so far.
+
+        Returns
+        -------
+        ndarray
+            What the verifier's ``compare`` takes.
+        """
+        verifier = self._parts()[1]
+        batches: Iterable[np.ndarray] = map(self.prepare, self._window_batches(faces))
+        if not verifier.additive:
+            batches = [np.concatenate(list(batches))]
+        for batch in batches:
+            earlier = verifier.make_template(batch, label, earlier)
+        return np.asarray(earlier)
+
+    def prepare(self, faces: np.ndarray) -> np.ndarray:
+        """Turn faces into what the verifier's ``compare`` takes.
+
+        Parameters
+        ----------
+        faces : ndarray of shape (n_faces,)
+            Faces that have been found.
+
+        Returns
+        -------
+        ndarray of shape (n_faces, ...)
+            Their features, after the verifier's ``prepare``.
+        """
+        return self._parts()[1].prepare(self._features(faces))
+
+    def score_samples(self, X: Samples | ArrayLike) -> np.ndarray:
+        """Score each sample against each client.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Probes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clients)
+            The columns follow ``classes_``. A photo with no face has minus infinity.
+        """
+        require_clients(self)
         return self._scores(self._samples(X), slice(None))
 
-    def score_claims(self, X: Any, claims: Any) -> np.ndarray:
-        """Return each sample's score for the client it claims; one claim serves all."""
-        check_is_fitted(self)
+    def score_claims(self, X: Samples, claims: ArrayLike) -> np.ndarray:
+        """Score each sample against the client that it claims to be.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Probes.
+        claims : label, or array-like of shape (n_samples,)
+            Enrolled people. One label serves all samples.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Minus infinity for a photo with no face.
+        """
+        require_clients(self)
         samples, claims = self._samples(X), np.asarray(claims, dtype=object)
         if claims.ndim and claims.shape != (len(samples),):
             raise ValueError(
                 f"X has {len(samples)} samples, but there are {claims.size} claims."
             )
-        claimed = self.verifier_._columns(np.broadcast_to(claims, len(samples)))
+        claimed = enrolled_columns(self.classes_, np.broadcast_to(claims, len(samples)))
         columns, position = np.unique(claimed, return_inverse=True)
         return self._scores(samples, columns)[np.arange(len(samples)), position]
 
-    def calibrate(self, X: Any, y: Any, far: float | None = None) -> Self:
+    def score_pairs(self, A: Samples, B: Samples) -> np.ndarray:
+        """Score pairs of photos, with nobody enrolled.
+
+        Each side in turn is the template of the other, without the extension, and
+        the two scores are averaged. A face in several pairs is described once.
+
+        Parameters
+        ----------
+        A, B : lists of Face or of photos, of length n_pairs
+            The two sides; their order does not matter.
+
+        Returns
+        -------
+        ndarray of shape (n_pairs,)
+            Minus infinity where a photo has no face.
+        """
+        first, second = self._samples(A), self._samples(B)
+        if len(first) != len(second):
+            raise ValueError(f"A has {len(first)} samples, but B has {len(second)}.")
+        samples, positions = distinct(np.append(first, second))
+        prepared = list(self._map(self.prepare, samples, "Describing"))
+        with using_jobs(self.n_jobs):
+            return score_pairs(self._parts()[1], prepared, positions.reshape(2, -1).T)
+
+    def calibrate(self, X: Samples, y: ArrayLike, far: float | None = None) -> Self:
         """Set the threshold for a FAR, or at the EER, on images not used in training.
 
-        ``X`` should hold clients and strangers, the strangers labelled None or with
-        their own names, which makes the intervals right. A FAR needs at least
-        ``3 / far`` impostor trials.
+        A trained system's threshold holds only for cameras that are well represented
+        in ``X``: two photos from a rare camera look alike to it.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Clients and strangers.
+        y : array-like of shape (n_samples,)
+            Strangers are labelled None, or with their own names, which makes the
+            intervals right.
+        far : float, optional
+            The share of impostors to accept, which needs at least ``3 / far``
+            impostor trials. By default the threshold is at the EER.
+
+        Returns
+        -------
+        self
+            With ``operating_point_``.
         """
-        check_is_fitted(self)
+        require_clients(self)
         samples = self._samples(X)
-        trained = set().union(
-            *self.background_images_.values(), *self.client_images_.values()
-        )
-        seen = [
-            digest in trained
-            for digest in parallel_map(fingerprint, list(samples), self.n_jobs)
-        ]
-        if any(seen):
+        results = list(self._map(self._scores_and_prints, samples, "Scoring"))
+        lists = *self.background_images_.values(), *self.client_images_.values()
+        trained = FingerprintIndex((key, True) for key in chain(*lists))
+        if seen := [i for i, r in enumerate(results) if r and trained.find(r[1])]:
             raise ValueError(
                 "A threshold set on training images is far too strict for new ones, "
                 "and the model was trained on these: "
                 f"{listing(sample_names(samples)[seen])}."
             )
-        trials = Trials.from_scores(y, self.score_samples(samples), self.classes_)
+        no_face = np.full(len(self.classes_), -np.inf)
+        scores = [result[0] if result else no_face for result in results]
+        trials = Trials.from_scores(y, np.array(scores), self.classes_)
         self.operating_point_ = OperatingPoint.from_trials(trials, far)
         return self
 
-    def verify(self, X: Any, claims: Any) -> np.ndarray:
-        """Say whether each sample is the client it claims to be."""
+    def verify(self, X: Samples, claims: ArrayLike) -> np.ndarray:
+        """Say whether each sample is the client that it claims to be.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Probes.
+        claims : label, or array-like of shape (n_samples,)
+            Enrolled people. One label serves all samples.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Whether the score reaches ``threshold_``.
+        """
         threshold = self.threshold_
         return self.score_claims(X, claims) >= threshold
 
-    def identify(self, X: Any) -> np.ndarray:
-        """Return each sample's client, or None for a stranger.
+    def identify(self, X: Samples) -> np.ndarray:
+        """Name the client in each sample, or nobody.
 
         The threshold is stricter than ``verify``'s: see
         :meth:`OperatingPoint.identification_threshold`.
-        """
-        self._operating_point()
-        return self._names(self.score_samples(X))
 
-    def _names(self, scores: np.ndarray) -> np.ndarray:
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Probes.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels, with None for a stranger or a photo with no face.
+        """
         threshold = self._operating_point().identification_threshold(len(self.classes_))
+        scores = self.score_samples(X)
         best = self.classes_[scores.argmax(axis=1)]
         return labels_or_none(best, scores.max(axis=1) >= threshold)
 
@@ -199,146 +446,130 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             )
         return self.operating_point_
 
+    def _parts(self) -> tuple[BaseEstimator | None, BaseVerifier]:
+        """Return the features and the verifier, ready for use."""
+        if self.__sklearn_is_fitted__():
+            return self.features_, self.verifier_
+        if not self.pretrained:
+            check_is_fitted(self)
+        return self.features, self.verifier
+
     def _samples(self, X: Any, reset: bool = False) -> np.ndarray:
         if self.features is not None:
             return as_faces(X)
-        if self.extension is not None or self.n_degraded:
+        if self.extension or self.detector or self.n_degraded:
             raise ValueError(
-                "extension and n_degraded need faces, so features must not be None."
+                "extension, detector and n_degraded need faces, so features must not "
+                "be None."
             )
         check_bags(self, X, reset=reset)  # Here, errors can name the right sample.
-        return object_array(
-            map(np.asarray, X if isinstance(X, list) else np.asarray(X))
-        )
+        return object_array(as_rows(X))
 
-    def _training_data(
-        self, X: Any, y: Any, reset: bool = False
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return clients' samples with a face, their labels and fingerprints."""
-        samples = self._samples(X, reset)
+    def _read(self, samples: np.ndarray, y: ArrayLike) -> TrainingSet:
+        """Return the clients' samples that have a face, and warn of the others."""
         rows, labels = check_labels(y, len(samples))
-        samples, found = locate_eyes(self.features, samples[rows])
+        samples = samples[rows]
+        data, found = TrainingSet.read(samples, labels, self.detector, self.which_face)
         skipped = sample_names(samples)[~found].tolist()
         if not found.any():
-            raise ValueError(no_face_message(skipped))
+            raise NoFaceError(no_face_message(skipped))
         if skipped:
             warnings.warn(no_face_message(skipped), stacklevel=3)
         self.skipped_ = skipped
-        digests = np.array(list(parallel_map(fingerprint, list(samples[found]))))
-        return samples[found], labels[found], digests
+        return data
 
-    def _fit_background(
-        self, samples: np.ndarray, labels: np.ndarray, digests: np.ndarray
-    ) -> Self:
-        verifier = clone(check_verifier(self.verifier))
-        rows = np.arange(len(samples))
-        if self.max_background is not None:
-            rows = spread_over_people(
-                labels, check_count(self.max_background, "max_background")
-            )
-        features, background, people = self._fit_features(
-            samples[rows], labels[rows], verifier._mirrored_background
-        )
-        self.verifier_ = verifier.fit_background(background, people)
-        self.features_ = features
-        self.background_images_ = {
-            label.item(): digests[rows[group]].tolist()
-            for label, group in zip(*group_rows(labels[rows]), strict=True)
-        }
-        self.client_images_: dict[Any, list[str]] = {}
+    def _fit_background(self, data: TrainingSet, labelled: bool) -> np.ndarray | None:
+        """Return the features of ``data``, if they can serve for enrolment too."""
+        verifier, n_samples = clone(check_verifier(self.verifier)), len(data.labels)
         self.__dict__.pop("operating_point_", None)
+        self.background_images_: dict[Any, list[str]] = {}
+        self.client_images_: dict[Any, list[str]] = {}
+        if self.pretrained:
+            self.features_ = clone(self.features, safe=False)
+            self.verifier_ = verifier.clear()
+            return None
+        if self.max_background is not None:
+            most = check_count(self.max_background, "max_background")
+            data = data[spread_over_people(data.labels, most)]
+        features, background, people = fit_features(
+            self.features, data, self.extension, verifier, self.n_degraded
+        )
+        # Without labels, a face's copies are still known to be one person.
+        known = labelled or len(people) > len(data.labels)
+        self.verifier_ = verifier.fit_background(background, people if known else None)
+        self.verifier_.clear()
+        self.features_ = features
+        if not labelled:
+            self.verifier_.relabel({})
+        for label, key in zip(data.labels.tolist(), data.fingerprints, strict=True):
+            owner = label if labelled else None
+            self.background_images_.setdefault(owner, []).append(str(key))
+        reusable = self.extension is None and len(data.labels) == n_samples
+        return background[:n_samples] if reusable else None
+
+    def _enroll(self, data: TrainingSet, features: ArrayLike | None = None) -> Self:
+        pairs = list(zip(data.labels.tolist(), data.fingerprints.tolist(), strict=True))
+        new = np.array([not self._has_image(*pair) for pair in pairs])
+        if features is not None:
+            self.verifier_.enroll(features, data.labels)
+        elif new.any():
+            classes, groups = group_rows(data.labels[new])
+            sources = map(data.samples[new].take, groups)
+            earlier = self.verifier_.earlier(classes)
+            jobs = list(zip(sources, classes.tolist(), earlier, strict=True))
+            made = parallel_map(self._template, jobs, name="Enrolling")
+            self.verifier_.set_templates(classes, stack(made, len(jobs)))
+        for label, key in compress(pairs, new):
+            self.client_images_.setdefault(label, []).append(key)
         return self
 
-    def _fit_features(
-        self, samples: np.ndarray, labels: np.ndarray, mirrored: bool
-    ) -> tuple[Any, Any, np.ndarray]:
-        """Return the fitted features, and the verifier's background with its labels."""
-        n_degraded = check_count(self.n_degraded, "n_degraded", 0)
-        if self.features is None:
-            return None, list(samples), labels
-        if mirrored and self.extension and self.extension.mirror:
-            samples = object_array(WindowExtension(0, 0).extend(samples))
-            labels = labels.repeat(2)
-        features = clone(self.features)
-        background = features.fit_transform(samples, labels)
-        if n_degraded:
-            rows = np.resize(
-                np.random.default_rng(0).permutation(len(samples)), n_degraded
-            )
-            copies = features.transform(degraded_copies(samples[rows]))
-            background = np.concatenate([background, copies])
-            labels = np.append(labels, labels[rows])
-        return features, background, labels
+    def _has_image(self, label: Hashable, key: str) -> bool:
+        keys = self.client_images_.get(label, [])
+        return bool(FingerprintIndex((known, True) for known in keys).find(key))
 
-    def _enroll(
-        self, samples: np.ndarray, labels: np.ndarray, digests: np.ndarray
-    ) -> Self:
-        new = np.flatnonzero(
-            [
-                digest not in self.client_images_.get(label, ())
-                for label, digest in zip(labels.tolist(), digests, strict=True)
-            ]
-        )
-        if len(new):
-            classes, groups = group_rows(labels[new])
-            self.verifier_._enroll(
-                classes, [samples[new[g]] for g in groups], self._batches
-            )
-            for label, group in zip(classes.tolist(), groups, strict=True):
-                self.client_images_.setdefault(label, []).extend(
-                    digests[new[group]].tolist()
-                )
-        return self
+    def _template(
+        self, job: tuple[np.ndarray, Hashable, np.ndarray | None]
+    ) -> np.ndarray:
+        return self.make_template(*job)
 
-    def _batches(self, samples: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield the features of one client's windows, a bounded number at a time."""
-        windows = (
-            iter(samples) if self.extension is None else self.extension.extend(samples)
-        )
-        while batch := list(islice(windows, _WINDOW_BATCH)):
-            for run in decoded_runs(batch):
-                checked = self.verifier_._check_samples(
-                    self._transform(run), reset=False
-                )
-                yield self.verifier_._prepare(checked)
+    def _window_batches(self, samples: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield one client's windows, a bounded number at a time."""
+        for run in decoded_runs(samples):
+            windows = self.extension.extend(run) if self.extension else iter(run)
+            while batch := list(islice(windows, _WINDOW_BATCH)):
+                yield object_array(batch)
 
-    def _transform(self, samples: Any) -> Any:
-        return (
-            list(samples)
-            if self.features_ is None
-            else self.features_.transform(samples)
-        )
+    def _features(self, samples: np.ndarray) -> np.ndarray:
+        features = self._parts()[0]
+        if features is None:
+            return regular(samples)
+        return as_rows(features.transform(samples))
+
+    def _compare(self, columns: slice | np.ndarray, faces: np.ndarray) -> np.ndarray:
+        templates, labels = self.verifier_.templates_[columns], self.classes_[columns]
+        return self.verifier_.compare(self.prepare(faces), templates, labels)
+
+    def _scores_and_prints(self, faces: np.ndarray) -> Iterable[tuple[np.ndarray, str]]:
+        scores = self._compare(slice(None), faces)
+        return zip(scores, map(fingerprint, faces), strict=True)
 
     def _scores(self, samples: np.ndarray, columns: slice | np.ndarray) -> np.ndarray:
+        scores = np.empty((len(samples), len(self.classes_[columns])))
+        rows = self._map(partial(self._compare, columns), samples, "Scoring")
+        for i, row in enumerate(rows):
+            scores[i] = -np.inf if row is None else row
+        return scores
+
+    def _map(
+        self, function: Callable[[np.ndarray], Iterable], samples: np.ndarray, name: str
+    ) -> Iterator:
+        """Yield ``function``'s row for each sample's face, or None if it has none."""
         # Equal batches, in fours, keep the cores evenly busy.
         n_batches = 4 * math.ceil(len(samples) / (4 * _PROBE_BATCH))
-        parts = slices(len(samples), math.ceil(len(samples) / max(n_batches, 1)))
-        scores = np.empty((len(samples), len(self.classes_[columns])))
-        task = partial(self._score_batch, columns)
-        batches = parallel_map(
-            task, [samples[p] for p in parts], self.n_jobs, "Scoring"
-        )
-        for part, batch in zip(parts, batches, strict=True):
-            scores[part] = batch
-        return scores
-
-    def _score_batch(
-        self, columns: slice | np.ndarray, samples: np.ndarray
-    ) -> np.ndarray:
-        return np.vstack(
-            [self._score_run(columns, run) for run in decoded_runs(samples)]
-        )
-
-    def _score_run(
-        self, columns: slice | np.ndarray, samples: np.ndarray
-    ) -> np.ndarray:
-        samples, found = locate_eyes(self.features_, samples)
-        scores = np.full((len(samples), len(self.classes_[columns])), -np.inf)
-        if found.any():
-            scores[found] = self.verifier_._score_clients(
-                self._transform(samples[found]), columns
-            )
-        return scores
+        parts = slices(len(samples), math.ceil(len(samples) / n_batches))
+        task = partial(map_faces, function, self.detector, self.which_face)
+        batches = [samples[part] for part in parts]
+        return chain.from_iterable(parallel_map(task, batches, self.n_jobs, name))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "verifier_")

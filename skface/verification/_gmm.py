@@ -1,9 +1,10 @@
 """The GMM-UBM verifier."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 
 from .._validation import check_bags, check_count, check_positive, join_bags
@@ -23,7 +24,7 @@ class GMMUBMVerifier(BaseVerifier):
 
     A sample is a bag of vectors: ``X`` is 3-D, or a list of 2-D arrays of any
     lengths, and a row of a 2-D ``X`` is a bag of one. The UBM is fitted by EM, and
-    a client's means come from one pass of MAP adaptation. The score is the bag's
+    a client's means come from one pass of MAP adaptation [1]_. The score is the bag's
     mean of ``log p(x | client) - log p(x | UBM)``. float32 input is computed in
     float32, which is twice as fast.
 
@@ -42,7 +43,7 @@ class GMMUBMVerifier(BaseVerifier):
         Most EM iterations.
     tol : float, default=1e-3
         EM stops when the log-likelihood per vector gains less than this.
-    ubm : optional
+    ubm : Mixture or FrozenEstimator, optional
         A trained UBM to use in place of EM: another verifier's ``ubm_``, or a
         ``FrozenEstimator`` of a fitted verifier or diagonal ``GaussianMixture``.
     random_state : int or RandomState, optional
@@ -58,6 +59,16 @@ class GMMUBMVerifier(BaseVerifier):
     templates_ : array of shape (n_clients, n_gaussians, 1 + n_features)
         Each client's counts and first-order sums about the UBM's means.
     n_iter_ : int
+        EM iterations run.
+
+    See Also
+    --------
+    GMMSupervectors : One vector per bag, from the same statistics.
+
+    References
+    ----------
+    .. [1] D. Reynolds, T. Quatieri and R. Dunn, "Speaker verification using adapted
+       Gaussian mixture models", Digital Signal Processing 10, 2000.
 
     Examples
     --------
@@ -68,6 +79,8 @@ class GMMUBMVerifier(BaseVerifier):
     ['bob']
     """
 
+    additive = True
+
     def __init__(
         self,
         n_gaussians: int | str = "auto",
@@ -77,8 +90,8 @@ class GMMUBMVerifier(BaseVerifier):
         top_c: int | None = 10,
         max_iter: int = 25,
         tol: float = 1e-3,
-        ubm: Any = None,
-        random_state: Any = None,
+        ubm: Mixture | FrozenEstimator | None = None,
+        random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_gaussians = n_gaussians
@@ -96,10 +109,10 @@ class GMMUBMVerifier(BaseVerifier):
         """The clients' adapted means, of shape (n_clients, n_gaussians, n_features)."""
         return self.ubm_.means + self._offsets(self.templates_)
 
-    def _check_samples(self, X: Any, *, reset: bool) -> np.ndarray:
+    def validate(self, X: ArrayLike, *, reset: bool = False) -> np.ndarray:
         return check_bags(self, X, reset=reset)
 
-    def _fit_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
+    def learn_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
         check_positive(self.relevance_factor, "relevance_factor")
         if self.top_c is not None:
             check_count(self.top_c, "top_c")
@@ -116,26 +129,30 @@ class GMMUBMVerifier(BaseVerifier):
             n_jobs=self.n_jobs,
         )
 
-    def _template(
-        self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
+    def make_template(
+        self,
+        samples: np.ndarray,
+        label: Hashable = None,
+        earlier: np.ndarray | None = None,
     ) -> np.ndarray:
-        template: Any = 0 if earlier is None else earlier
-        for bags in batches:
-            vectors, repeats = merge_repeats(join_bags(bags))
-            kernel = Kernel(self.ubm_, vectors.dtype)
-            counts, first, _ = kernel.statistics(kernel.sums(vectors, 1, repeats)[0])
-            template = template + np.column_stack([counts, first])
-        return template.astype(vectors.dtype)
+        vectors, repeats = merge_repeats(join_bags(samples))
+        kernel = Kernel(self.ubm_, vectors.dtype)
+        counts, first, _ = kernel.statistics(kernel.sums(vectors, 1, repeats)[0])
+        template = np.column_stack([counts, first]).astype(vectors.dtype)
+        return template if earlier is None else template + earlier
 
     def _offsets(self, templates: np.ndarray) -> np.ndarray:
         return map_offsets(templates[..., 0], templates[..., 1:], self.relevance_factor)
 
-    def _compare(
-        self, probes: Any, templates: np.ndarray, labels: np.ndarray
+    def compare(
+        self,
+        samples: np.ndarray,
+        templates: np.ndarray,
+        labels: np.ndarray | None = None,
     ) -> np.ndarray:
         offsets = self._offsets(templates)
         return log_likelihood_ratios(
-            self.ubm_, offsets, probes, self.top_c, self.n_jobs
+            self.ubm_, offsets, samples, self.top_c, self.n_jobs
         )
 
 

@@ -1,22 +1,22 @@
 """The MLP verifier."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Hashable, Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from .._parallel import parallel_map, slices
-from .._validation import check_count, check_positive, check_samples
-from ..metrics._trials import client_columns
+from .._validation import check_count, check_positive, object_array
+from ..metrics import client_columns
 from ._base import BaseVerifier
 from ._network import initial_weights, outputs, train
 
 
 class MLPVerifier(BaseVerifier):
-    """One small neural network per client, trained against the other people.
+    """One small neural network per client, trained against the other people [1]_.
 
     Each has one hidden layer, ``tanh`` in both layers, targets of ±1 and a squared
     error, and is trained by Adam in float32. Samples of any fixed shape are
@@ -47,9 +47,24 @@ class MLPVerifier(BaseVerifier):
     negative_labels_ : array of shape (n_background,)
     n_iter_ : int
         Epochs for a client with no samples beyond the background.
+
+    See Also
+    --------
+    GMMUBMVerifier : The paper's other verifier.
+
+    References
+    ----------
+    .. [1] F. Cardinaux, C. Sanderson and S. Marcel, "Comparison of MLP and GMM
+       classifiers for face verification on XM2VTS", AVBPA 2003.
+
+    Examples
+    --------
+    >>> model = MLPVerifier(4, random_state=0).fit(np.eye(3), ["ada", "bob", "cy"])
+    >>> model.predict([[0, 1, 0]]).tolist()
+    ['bob']
     """
 
-    _mirrored_background = True
+    mirrored_background = True
 
     def __init__(
         self,
@@ -58,7 +73,7 @@ class MLPVerifier(BaseVerifier):
         learning_rate: float | str = "auto",
         max_iter: int | str = "auto",
         batch_size: int = 256,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_hidden = n_hidden
@@ -68,10 +83,7 @@ class MLPVerifier(BaseVerifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _check_samples(self, X: Any, *, reset: bool) -> np.ndarray:
-        return check_samples(self, X, reset=reset)[0]
-
-    def _fit_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
+    def learn_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
         check_count(self.n_hidden, "n_hidden")
         check_count(self.batch_size, "batch_size")
         self.learning_rate_ = (
@@ -86,7 +98,7 @@ class MLPVerifier(BaseVerifier):
         self.scale_ = np.where(spread > 1e-6 * spread.max(), spread, 1).astype(
             samples.dtype
         )
-        self.negatives_ = self._prepare(samples).astype(np.float32, copy=False)
+        self.negatives_ = self._standardized(samples).astype(np.float32, copy=False)
         self.negative_labels_ = (
             np.full(len(samples), None) if labels is None else labels
         )
@@ -96,47 +108,58 @@ class MLPVerifier(BaseVerifier):
             return max(10, -(-150 // len(slices(n_samples, self.batch_size))))
         return check_count(self.max_iter, "max_iter")
 
-    def _prepare(self, samples: np.ndarray) -> np.ndarray:
+    def prepare(self, X: ArrayLike) -> np.ndarray:
+        return self._standardized(self.validate(X))
+
+    def _standardized(self, samples: np.ndarray) -> np.ndarray:
         standardized = samples - self.mean_
         standardized /= self.scale_
         return standardized
 
-    def _template(
-        self, batches: Iterable[np.ndarray], label: Any, earlier: np.ndarray | None
+    def make_template(
+        self,
+        samples: np.ndarray,
+        label: Hashable = None,
+        earlier: np.ndarray | None = None,
     ) -> np.ndarray:
-        others = np.flatnonzero(client_columns([label], self.negative_labels_) < 0)
+        others = np.flatnonzero(
+            client_columns(object_array([label]), self.negative_labels_) < 0
+        )
         if not len(others):
             raise ValueError(
                 f"The background has only one class, so {label!r} has no negatives. "
                 "MLPVerifier needs samples of at least one other person."
             )
-        first, *more = batches
-        positives = (np.concatenate([first, *more]) if more else first).astype(
-            np.float32, copy=False
-        )
         # Seeded by the label, so that it does not matter who else is enrolled.
         rng = np.random.default_rng([self.seed_, zlib.crc32(str(label).encode())])
         weights = initial_weights(len(self.mean_), self.n_hidden, rng)
         return train(
             weights if earlier is None else earlier.copy(),
-            positives,
+            samples.astype(np.float32, copy=False),
             self.negatives_,
             others,
             learning_rate=self.learning_rate_,
-            n_epochs=self._n_epochs(len(positives) + len(others)),
+            n_epochs=self._n_epochs(len(samples) + len(others)),
             batch_size=self.batch_size,
             rng=rng,
         )
 
-    def _compare(
-        self, probes: Any, templates: np.ndarray, labels: np.ndarray
+    def compare(
+        self,
+        samples: np.ndarray,
+        templates: np.ndarray,
+        labels: np.ndarray | None = None,
     ) -> np.ndarray:
         groups = [templates[part] for part in slices(len(templates), 16)]
         return np.hstack(
-            list(parallel_map(partial(outputs, probes), groups, self.n_jobs))
+            list(parallel_map(partial(outputs, samples), groups, self.n_jobs))
         )
 
-    def _forget(self, labels: np.ndarray) -> None:
+    def forget(self, labels: np.ndarray) -> None:
         keep = client_columns(labels, self.negative_labels_) < 0
         self.negatives_ = self.negatives_[keep]
         self.negative_labels_ = self.negative_labels_[keep]
+
+    def relabel(self, names: Mapping[Hashable, Hashable]) -> None:
+        labels = self.negative_labels_.tolist()
+        self.negative_labels_ = object_array(map(names.get, labels))

@@ -6,37 +6,48 @@ from typing import Self
 
 import numpy as np
 
-from ..metrics._rates import Curve, check_far
-from ..metrics._trials import Trials
-from ..metrics._uncertainty import Interval, confidence_intervals
+from ..metrics import Curve, Interval, Trials, check_far, confidence_intervals
 
 # A FAR is read off the scores while this many lie above it, and extrapolated beyond.
 _RELIABLE = 30
 
+# With no FAR asked for, identification may name at least this share of strangers.
+_USUAL_FAR = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class OperatingPoint:
-    """The result of calibration. It holds nothing about any one person.
+    """A threshold and its error rates. It holds nothing about any one person.
 
-    Attributes
+    Parameters
     ----------
     threshold : float
         ``verify`` accepts a score of at least this.
     target_far : float
-        The FAR asked for; if none was, the EER.
+        The FAR asked for; if none was, the EER, but at least 1%.
     far, frr : float
         The rates measured at the threshold.
     far_interval, frr_interval : (float, float)
         Their 95% intervals, from a bootstrap over people.
     n_genuine, n_impostor : int
         Numbers of trials.
-    tail_scores, tail_log_fars : arrays
+    tail_scores, tail_log_fars : ndarray
         The FAR as a function of the threshold.
-    genuine_quantiles : array
+    genuine_quantiles : ndarray
         Evenly spaced quantiles of the genuine scores.
     far_measured : bool
         False if there were too few trials like the clients' photos to measure it.
         ``far`` is then the target, and its interval is from 0 to 1.
+
+    See Also
+    --------
+    FaceVerifier.calibrate : Sets one from photos.
+
+    Examples
+    --------
+    >>> trials = Trials.from_scores([0, 1], [[0.9, 0.2], [0.1, 0.6]], [0, 1])
+    >>> OperatingPoint.from_trials(trials).threshold
+    0.4
     """
 
     threshold: float
@@ -56,43 +67,72 @@ class OperatingPoint:
     def from_trials(
         cls, trials: Trials, far: float | None = None, at_least: float = -math.inf
     ) -> Self:
-        """Set the threshold for a FAR or at the EER, but not below ``at_least``."""
+        """Set the threshold for a FAR, or at the EER.
+
+        Parameters
+        ----------
+        trials : Trials
+            From images that the system was not trained on.
+        far : float, optional
+            It needs at least ``3 / far`` impostor trials.
+        at_least : float, optional
+            The lowest threshold to take.
+
+        Returns
+        -------
+        OperatingPoint
+            With the rates on these trials.
+        """
         curve = Curve(trials.y_true, trials.y_score)
-        impostor = curve.impostor.scores
-        if far is None:
-            threshold = curve.eer_threshold()
-        elif len(impostor) < trials_needed(far):
+        genuine, impostor = curve.genuine.scores, curve.impostor.scores
+        if far is not None and len(impostor) < trials_needed(far):
             raise ValueError(
                 f"A FAR of {100 * far:g}% needs at least {trials_needed(far):,} "
-                "impostor "
-                f"trials, and there are {len(impostor):,}. Give more people, or a "
-                "higher far."
+                f"impostor trials, and there are {len(impostor):,}. Give more people, "
+                "or a higher far."
             )
-        else:
-            threshold = curve.far_threshold(far)
+        threshold = curve.eer_threshold() if far is None else curve.far_threshold(far)
         rise = max(at_least - threshold, 0)
-        threshold += rise
-        rates = curve.rates(threshold)
-        intervals = confidence_intervals(trials, threshold)
+        rates = curve.rates(threshold + rise)
+        intervals = confidence_intervals(trials, threshold + rise)
         return cls(
-            threshold,
-            max(rates.hter, 1 / len(impostor)) if far is None else far,
+            threshold + rise,
+            max(rates.hter, _USUAL_FAR) if far is None else far,
             *rates[:2],
             *intervals[:2],
-            len(curve.genuine.scores),
+            len(genuine),
             len(impostor),
             *_tail(impostor + rise),
-            np.quantile(
-                curve.genuine.scores,
-                (np.arange(200) + 0.5) / 200,
-                method="inverted_cdf",
-            ),
+            np.quantile(genuine, (np.arange(200) + 0.5) / 200, method="inverted_cdf"),
         )
+
+    def far_at(self, score: float) -> float:
+        """Estimate the share of impostors who would score at least as high.
+
+        Parameters
+        ----------
+        score : float
+            The score of one claim.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
+        return math.exp(np.interp(score, self.tail_scores, self.tail_log_fars))
 
     def identification_threshold(self, n_clients: int) -> float:
         """Return the threshold at which about ``target_far`` of strangers get a name.
 
-        A stranger has one chance per client, so it rises with their number.
+        Parameters
+        ----------
+        n_clients : int
+            A stranger has one chance per client, so it rises with their number.
+
+        Returns
+        -------
+        float
+            At least ``threshold``.
         """
         if n_clients < 2:
             return self.threshold
@@ -101,19 +141,51 @@ class OperatingPoint:
         return max(self.threshold, float(score))
 
     def stranger_rate(self, n_clients: int) -> float:
-        """Estimate the share of strangers named at :meth:`identification_threshold`."""
-        threshold = self.identification_threshold(n_clients)
-        far = math.exp(np.interp(threshold, self.tail_scores, self.tail_log_fars))
+        """Estimate the share of strangers named at :meth:`identification_threshold`.
+
+        Parameters
+        ----------
+        n_clients : int
+            The number of people enrolled.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
+        far = self.far_at(self.identification_threshold(n_clients))
         return 1 - (1 - far) ** n_clients
 
     def miss_rate(self, n_clients: int) -> float:
-        """Estimate the share of clients below :meth:`identification_threshold`."""
+        """Estimate the share of clients below :meth:`identification_threshold`.
+
+        Parameters
+        ----------
+        n_clients : int
+            The number of people enrolled.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
         threshold = self.identification_threshold(n_clients)
         return float(np.mean(self.genuine_quantiles < threshold))
 
 
 def trials_needed(far: float) -> int:
-    """Apply the rule of three: no error in 3 / far trials shows a rate below far."""
+    """Apply the rule of three: no error in 3 / far trials shows a rate below far.
+
+    Parameters
+    ----------
+    far : float
+        Between 0 and 1.
+
+    Returns
+    -------
+    int
+        The fewest impostor trials that can set a threshold for it.
+    """
     if check_far(far) in (0, 1):
         raise ValueError(f"far must be between 0 and 1, such as 0.01; got {far}.")
     return math.ceil(3 / far - 1e-9)

@@ -1,51 +1,34 @@
-"""What FaceVerifier needs to know about its samples."""
+"""Move samples through a system in runs, decoding each photo once."""
 
-import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._validation import group_rows, object_array
-from ..preprocessing import Face
-from ..preprocessing._image import to_grey, white_level
+from ..detection import Detector, find_face
+from ..photos import Face
 
-_MOST_DECODED_BYTES = 2**25
-
-
-def sample_names(samples: np.ndarray) -> np.ndarray:
-    """Return what to call each sample in a message."""
-    return np.array([getattr(s, "name", f"sample {i}") for i, s in enumerate(samples)])
+_RUN_BYTES = 2**25
 
 
-def fingerprint(sample: Any) -> str:
-    """Digest a sample. For a picture, its name, eyes and type do not matter."""
-    if isinstance(sample, Face):
-        if sample._fingerprint:
-            return sample._fingerprint
-        pixels = sample.pixels()
-        step = max(1, min(pixels.shape[:2]) // 256)
-        sample = np.rint(255 * to_grey(pixels[::step, ::step], white_level(pixels)))
-    return hashlib.sha256(np.ascontiguousarray(sample, np.float32).data).hexdigest()[
-        :24
-    ]
-
-
-def decoded_runs(samples: Any) -> Iterator[np.ndarray]:
-    """Yield runs of samples that fit in memory, each file decoded for all steps."""
+def decoded_runs(
+    samples: np.ndarray, detector: Detector | None = None, which: str = "largest"
+) -> Iterator[np.ndarray]:
+    """Yield runs of faces whose decoded photos fit in memory; None for no face."""
     if not isinstance(samples[0], Face):
         yield samples
         return
-    run, n_bytes = [], 0
-    for _, group in groupby(samples, lambda face: id(face.image)):
-        faces = list(group)
-        if faces[0].is_file:
-            pixels = faces[0].pixels()
-            faces = [face._with(_pixels=pixels) for face in faces]
-            n_bytes += pixels.nbytes
-        run += faces
-        if n_bytes > _MOST_DECODED_BYTES:
+    run: list[Face | None] = []
+    n_bytes = 0
+    for source, faces in groupby(samples, lambda face: face.photo):
+        photo = source.kept()
+        run += [find_face(detector, face.replace(photo=photo), which) for face in faces]
+        if not photo.n_kept_bytes:
+            photo.pixels()
+        n_bytes += photo.n_kept_bytes
+        if n_bytes > _RUN_BYTES:
             yield object_array(run)
             run, n_bytes = [], 0
     if run:
@@ -53,12 +36,52 @@ def decoded_runs(samples: Any) -> Iterator[np.ndarray]:
 
 
 def spread_over_people(labels: np.ndarray, most: int) -> np.ndarray:
-    """Pick at most ``most`` rows, keeping at least three of a person together."""
+    """Pick rows for a background, keeping at least three of a person together.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (n_samples,)
+        Who is in each sample.
+    most : int
+        The most rows to pick.
+
+    Returns
+    -------
+    ndarray of shape (min(n_samples, most),)
+        Sorted rows.
+    """
     groups = group_rows(labels)[1]
     share = max(3, most // len(groups))
     # A fixed shuffle, since sorted labels may follow a site or a date.
     order = np.random.default_rng(0).permutation(len(groups))
-    first, rest = (
-        [groups[i][part] for i in order] for part in (slice(share), slice(share, None))
-    )
+    first = [groups[i][:share] for i in order]
+    rest = [groups[i][share:] for i in order]
     return np.sort(np.concatenate(first + rest)[:most])
+
+
+def map_faces(
+    function: Callable[[np.ndarray], Iterable],
+    detector: Detector | None,
+    which: str,
+    samples: np.ndarray,
+) -> list:
+    """Return ``function``'s row for each sample's face, or None if it has none."""
+    results = []
+    for run in decoded_runs(samples, detector, which):
+        found = np.array([face is not None for face in run])
+        rows = iter(function(run[found]) if found.any() else ())
+        results += [next(rows) if has_face else None for has_face in found]
+    return results
+
+
+def as_rows(features: ArrayLike) -> np.ndarray:
+    """Return a transformer's output as an array, be it a list or a DataFrame."""
+    if isinstance(features, list):
+        return regular(object_array(map(np.asarray, features)))
+    return np.asarray(features)
+
+
+def regular(samples: np.ndarray) -> np.ndarray:
+    """Join an array of arrays into one, if they have one shape."""
+    ragged = len({sample.shape for sample in samples}) > 1
+    return samples if ragged else np.stack(list(samples))

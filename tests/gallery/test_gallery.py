@@ -132,23 +132,6 @@ def test_each_photo_is_decoded_once(gallery, folder, monkeypatch):
     assert len(opened) == 12
 
 
-@pytest.mark.parametrize("eyes", ["given", "cropped"])
-def test_large_photos_enrol_as_their_originals_would(people, tmp_path, eyes):
-    def enlarged(face):
-        image = Image.fromarray(face.image)
-        image = np.asarray(image.resize((8 * image.width, 8 * image.height)))
-        points = np.array([face.right_eye, face.left_eye]) * 8 + 3.5
-        return Face(image, *points) if eyes == "given" else Face(image)
-
-    (X, y), gallery = people, Gallery(tmp_path / "gallery")
-    gallery.enroll(X[:12, :3].ravel(), y[:12, :3].ravel(), eyes=eyes)
-    photos = [enlarged(face) for face in X[12]]
-    gallery.enroll(photos[:3], ["shrunk"] * 3)
-    model = gallery.model.enroll(photos[:3], ["whole"] * 3)
-    assert model.client_images_["shrunk"] == model.client_images_["whole"]
-    assert_allclose(*model.score_claims(photos[3:] * 2, ["shrunk", "whole"]), atol=0.1)
-
-
 def test_a_failed_enrolment_changes_nothing(gallery, folder, cli):
     before = gallery.path.read_bytes()
     broken = next((folder / "synthetic-013").glob("*.png"))

@@ -1,8 +1,9 @@
 """What the transformers of aligned windows share."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -17,19 +18,53 @@ class WindowTransformer(TransformerMixin, BaseEstimator):
     """Transform each window by itself, in batches that stay in cache.
 
     Windows come as ``(n, rows, columns)``, or as flat rows with ``image_shape``.
+
+    See Also
+    --------
+    TanTriggs, DCTMod2 : Two subclasses.
+
+    Examples
+    --------
+    >>> from skface import TanTriggs
+    >>> isinstance(TanTriggs(), WindowTransformer)
+    True
     """
 
     image_shape: tuple[int, int] | None
     n_jobs: int | None
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters and note the windows' shape."""
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """Check the parameters and note the windows' shape.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, rows, columns)
+            Windows, or flat rows with ``image_shape``.
+        y : ignored
+            There for Pipelines.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
         windows = self._as_windows(*check_samples(self, X, reset=True))
         self._check_params(windows.shape[1:])
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Transform the windows. float32 stays float32."""
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Transform the windows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, rows, columns)
+            Windows, or flat rows with ``image_shape``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, ...)
+            As the class describes. float32 stays float32.
+        """
         check_is_fitted(self)
         rows, shape = check_samples(self, X, reset=False)
         windows = self._as_windows(rows, shape)

@@ -10,7 +10,7 @@ from sklearn.datasets import load_sample_images
 
 from skface import EyeLocator, Face
 from skface.datasets import load_images, load_protocol
-from skface.preprocessing import _eyes
+from skface.detection import _locator
 
 
 def errors(located, truth):
@@ -32,13 +32,13 @@ def test_no_face_is_named_and_given_eyes_are_kept(faces):
     located, found = EyeLocator().locate(X)
     assert found.tolist() == [True, False, False]
     assert located[0] is X[0]
-    with pytest.raises(ValueError, match=r"wall, sample 2.*--eyes cropped"):
+    with pytest.raises(ValueError, match=r"wall, sample 2.*detector"):
         EyeLocator().fit_transform(X)
 
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
-    monkeypatch.setattr(_eyes, "_idle", SimpleQueue())
+    monkeypatch.setattr(_locator, "_idle", SimpleQueue())
     with pytest.raises(ImportError, match="pip install"):
         EyeLocator().transform([np.zeros((9, 9))])
 

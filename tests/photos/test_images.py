@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from skface import Face, FaceNormalizer
-from skface.preprocessing import _image
+from skface.photos import _decoding
 
 
 def window(image):
@@ -71,7 +71,7 @@ def test_truncated_file(pixels, tmp_path, suffix):
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"\0\0\0\x18ftypheic" + bytes(40), "HEIC.*as JPEG"),
+        (b"\0\0\0\x18ftypheic" + bytes(40), "not one of JPEG"),
         (b"P5 60000 60000 255 ", "150,000,000 pixels"),
     ],
 )
@@ -82,7 +82,7 @@ def test_unusable_file(tmp_path, content, cause):
 
 
 def test_pixel_limit_comes_before_decoding(tmp_path, monkeypatch):
-    monkeypatch.setattr(_image, "MAX_PIXELS", 99)
+    monkeypatch.setattr(_decoding, "MAX_PIXELS", 99)
     (tmp_path / "header.pgm").write_bytes(b"P5 10 10 255 ")
     with pytest.raises(ValueError, match="more than 99 pixels"):
         window(tmp_path / "header.pgm")

@@ -8,16 +8,29 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from .._validation import object_array
+from ._extension import FaceVariant
 
 _NOISE_LEVEL, _JPEG_QUALITY = 0.03, 40
 
 
 def degraded_copies(faces: np.ndarray) -> np.ndarray:
-    """Return faces whose windows get, in turn, fine noise, grain, blur and JPEG."""
+    """Spoil faces' windows with, in turn, fine noise, grain, blur and JPEG.
+
+    Parameters
+    ----------
+    faces : ndarray of shape (n_samples,)
+        The originals.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        A :class:`FaceVariant` of each.
+    """
     copies = []
     for i, face in enumerate(faces):
         ways = partial(_noise, 0, i), partial(_noise, 1, i), _blur, _compress
-        copies.append(face._with(degrade=ways[i % len(ways)]))
+        mirror = isinstance(face, FaceVariant) and face.mirror
+        copies.append(FaceVariant(face, mirror=mirror, degrade=ways[i % len(ways)]))
     return object_array(copies)
 
 

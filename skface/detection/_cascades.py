@@ -13,9 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from ._face import plausible
-from ._image import to_grey, white_level
-from ._warp import cut
+from ..photos import cut, plausible, to_grey, white_level
 
 Eyes = tuple[complex, complex]
 
@@ -56,8 +54,7 @@ class Cascades:
         except (ImportError, AttributeError) as error:
             raise ImportError(
                 "Locating eyes needs skface's extra 'detect': run pip install "
-                "opencv-contrib-python-headless. For images that are already cropped "
-                "to the face, use --eyes cropped."
+                "opencv-contrib-python-headless. "
             ) from error
 
     @cached_property
@@ -69,16 +66,18 @@ class Cascades:
         path = Path(self.cv2.data.haarcascades, f"haarcascade_{name}.xml")
         return self.cv2.CascadeClassifier(str(path))
 
-    def locate(self, pixels: np.ndarray) -> Eyes | None:
-        """Return the right and left eye of the largest face, or None."""
+    def locate(self, pixels: np.ndarray) -> Iterator[Eyes]:
+        """Yield the right and left eye of each face, largest first."""
         white = white_level(pixels)
+        middles: list[complex] = []
         for rough in self._confirmed(pixels, white):
             right, left = self._refine(pixels, white, rough)[0]
             inward = _INWARD * (left - right)
             right, left = right + inward, left - inward
-            if plausible(pixels.shape, right, left):
-                return right, left
-        return None
+            is_new = all(abs(right - m) > 1.5 * abs(left - right) for m in middles)
+            if is_new and plausible(pixels.shape, right, left):
+                middles.append((right + left) / 2)
+                yield right, left
 
     def _confirmed(self, pixels: np.ndarray, white: float) -> Iterator[Eyes]:
         """Yield the rough eyes of each sure face, and then of each turned one."""

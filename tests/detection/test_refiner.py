@@ -1,7 +1,8 @@
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
 
 import skface
 from skface import EyeLocator, EyeRefiner, Face, WindowExtension
@@ -35,8 +36,7 @@ def misplaced(truth):
 def test_wrong_eyes_move_back_and_right_ones_stay(refiner, truth, misplaced):
     assert errors(refiner.transform(misplaced), truth).mean() < 0.05
     assert np.median(errors(refiner.transform(truth), truth)) < 0.005
-    tolerant = clone(refiner).set_params(tolerance=5)
-    tolerant.coefs_ = refiner.coefs_
+    tolerant = copy.copy(refiner).set_params(tolerance=5)
     assert errors(tolerant.transform(misplaced), misplaced).max() < 0.001
 
 

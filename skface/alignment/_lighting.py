@@ -10,7 +10,7 @@ from ._base import WindowTransformer
 
 
 class TanTriggs(WindowTransformer):
-    """Remove most of the lighting from windows (Tan and Triggs 2010).
+    """Remove most of the lighting from windows [1]_.
 
     The steps are a gamma curve, a difference of Gaussians, two robust contrast
     normalisations, and ``tau * tanh(I / tau)``. Negative values count as black,
@@ -30,6 +30,21 @@ class TanTriggs(WindowTransformer):
         Needed only for flat rows, which then give flat rows.
     n_jobs : int, optional
         Number of threads; all cores by default.
+
+    See Also
+    --------
+    FaceNormalizer : Cuts the windows.
+
+    References
+    ----------
+    .. [1] X. Tan and B. Triggs, "Enhanced local texture feature sets for face
+       recognition under difficult lighting conditions", IEEE Transactions on Image
+       Processing 19(6), 2010.
+
+    Examples
+    --------
+    >>> TanTriggs().fit_transform(np.ones((2, 40, 32))).any()
+    np.False_
     """
 
     def __init__(

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.ndimage import gaussian_filter
 
 from skface import Face, FaceNormalizer, TanTriggs, WindowExtension
+from skface.alignment import FaceVariant
 
 
 def windows(faces, **params):
@@ -64,12 +65,17 @@ def test_variations_read_real_pixels():
     image = np.random.default_rng(0).random((120, 100))
     eyes = (25, 36), (58, 36)
     shifted, mirrored = windows(
-        [Face(image, *eyes, shift=(3 / 64, -2 / 64)), Face(image, *eyes, mirror=True)]
+        [
+            FaceVariant(Face(image, *eyes), shift=(3 / 64, -2 / 64)),
+            FaceVariant(Face(image, *eyes), mirror=True),
+        ]
     )
     assert_allclose(shifted, image[18:98, 13:77], atol=1e-6)
     assert_allclose(mirrored, image[20:100, 73:9:-1], atol=1e-6)
     ramp = np.tile(np.arange(100) / 100, (120, 1))
-    assert_allclose(np.diff(windows([Face(ramp, *eyes, scale=1.25)])), 0.008, atol=1e-6)
+    assert_allclose(
+        np.diff(windows([FaceVariant(Face(ramp, *eyes), scale=1.25)])), 0.008, atol=1e-6
+    )
 
 
 def test_tan_triggs_equals_the_formula():

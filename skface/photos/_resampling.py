@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from ._image import to_grey
+from ._decoding import to_grey
 
 
 def warp(
@@ -19,6 +19,26 @@ def warp(
     Only the region under the window is read, and edge pixels continue past the
     border. A large image is first averaged in boxes, whose grid passes through
     the pixel ``anchor``, so that the result moves with the face.
+
+    Parameters
+    ----------
+    pixels : ndarray of shape (rows, columns) or (rows, columns, n_channels)
+        The image.
+    white : float
+        Its :func:`white_level`.
+    matrix : ndarray of shape (2, 2)
+        Its columns are the steps down and across the window, as (row, column).
+    origin : ndarray of shape (2,)
+        The window's top left sample, as (row, column).
+    shape : (rows, columns)
+        Size of the window.
+    anchor : ndarray of shape (2,)
+        A whole pixel, as (row, column).
+
+    Returns
+    -------
+    ndarray of the given shape
+        Grey levels in float32, with white at 1.
     """
     step = np.linalg.norm(matrix, axis=0)
     box = max(1, int(step.min() / 2))
@@ -47,13 +67,43 @@ def warp(
 def cut(
     pixels: np.ndarray, white: float, corner: complex, unit: complex, side: int
 ) -> np.ndarray:
-    """Sample a square at the complex points ``corner + unit * (x + iy)``."""
+    """Sample a square at the complex points ``corner + unit * (x + iy)``.
+
+    Parameters
+    ----------
+    pixels : ndarray of shape (rows, columns) or (rows, columns, n_channels)
+        The image.
+    white : float
+        Its :func:`white_level`.
+    corner, unit : complex
+        The top left sample, and the step to its right.
+    side : int
+        Samples along each side.
+
+    Returns
+    -------
+    ndarray of shape (side, side)
+        As from :func:`warp`.
+    """
     matrix, origin = similarity(corner, unit)
     return warp(pixels, white, matrix, origin, (side, side), origin // 1)
 
 
 def similarity(corner: complex, unit: complex) -> tuple[np.ndarray, np.ndarray]:
-    """Restate ``corner + unit * (x + iy)`` as a matrix and origin for (row, column)."""
+    """Restate ``corner + unit * (x + iy)`` as a matrix and origin for (row, column).
+
+    Parameters
+    ----------
+    corner, unit : complex
+        The top left sample, and the step to its right.
+
+    Returns
+    -------
+    matrix : ndarray of shape (2, 2)
+        As :func:`warp` takes it.
+    origin : ndarray of shape (2,)
+        The corner's row and column.
+    """
     matrix = np.array([[unit.real, unit.imag], [-unit.imag, unit.real]])
     return matrix, np.array([corner.imag, corner.real])
 

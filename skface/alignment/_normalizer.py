@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from itertools import groupby
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -11,9 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._parallel import parallel_map, slices
 from .._validation import check_positive, check_shape
-from ._face import Face, as_faces
-from ._image import white_level
-from ._warp import warp
+from ..photos import Samples, as_faces, warp, white_level
+from ._extension import FaceVariant
 
 
 class FaceNormalizer(TransformerMixin, BaseEstimator):
@@ -40,6 +39,10 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
     has_eyes_ : bool
         Whether the faces seen in ``fit`` had eyes.
 
+    See Also
+    --------
+    EyeLocator, FaceDetector : Find the eyes.
+
     Examples
     --------
     >>> FaceNormalizer(shape=(40, 32)).fit_transform([np.ones((112, 92))]).shape
@@ -59,8 +62,21 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
         self.eye_level = eye_level
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Note whether the faces have eyes."""
+    def fit(self, X: Samples, y: None = None) -> Self:
+        """Note whether the faces have eyes.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            All with eyes, or all without.
+        y : ignored
+            There for Pipelines.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
         check_shape(self.shape, "shape")
         check_positive(self.eye_distance, "eye_distance")
         check_positive(self.eye_level, "eye_level")
@@ -69,20 +85,32 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
         self.has_eyes_ = faces[0].has_eyes
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Return float32 windows of shape ``(n, rows, columns)``, with white at 1."""
+    def transform(self, X: Samples) -> np.ndarray:
+        """Cut out the windows.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Of the kind seen in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, rows, columns)
+            In float32, with white at 1.
+        """
         check_is_fitted(self)
         faces = as_faces(X)
         _require_kind(faces, self.has_eyes_, "the normaliser was fitted on faces")
-        images = [list(run) for _, run in groupby(faces, lambda face: id(face.image))]
+        variants = (f if isinstance(f, FaceVariant) else FaceVariant(f) for f in faces)
+        images = [list(run) for _, run in groupby(variants, lambda face: face.photo)]
         batches = [images[part] for part in slices(len(images), 16)]
         windows = parallel_map(self._batch, batches, self.n_jobs)
         return np.concatenate(list(windows))
 
-    def _batch(self, images: list[list[Face]]) -> np.ndarray:
+    def _batch(self, images: list[list[FaceVariant]]) -> np.ndarray:
         return np.concatenate([self._windows(faces) for faces in images])
 
-    def _windows(self, faces: list[Face]) -> np.ndarray:
+    def _windows(self, faces: list[FaceVariant]) -> np.ndarray:
         """Cut all the windows of one image.
 
         Windows that differ by whole pixels, or by a mirror, share one warp.
@@ -112,7 +140,7 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
         return windows
 
     def _geometry(
-        self, face: Face, image_shape: tuple[int, ...]
+        self, face: FaceVariant, image_shape: tuple[int, ...]
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Map the window's (row, column) into the image: matrix, origin and anchor."""
         centre = (np.array(self.shape) - 1) / 2
@@ -138,8 +166,8 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
 def _require_kind(faces: np.ndarray, has_eyes: bool, reason: str) -> None:
     for face in faces:
         if face.has_eyes != has_eyes:
+            has, others = ("no eyes", "with") if has_eyes else ("eyes", "without")
             raise ValueError(
-                f"{face.name} has {'no ' * has_eyes}eyes, but {reason} "
-                f"{'with' if has_eyes else 'without'} them. Give or locate eyes for "
-                "all faces, or use cropped images throughout."
+                f"{face.name} has {has}, but {reason} {others} them. Give or locate "
+                "eyes for all faces, or use cropped images throughout."
             )

@@ -1,0 +1,16 @@
+"""From faces to aligned windows: the warp, lighting, and more windows from few."""
+
+from ._base import WindowTransformer
+from ._degradation import degraded_copies
+from ._extension import FaceVariant, WindowExtension
+from ._lighting import TanTriggs
+from ._normalizer import FaceNormalizer
+
+__all__ = [
+    "FaceNormalizer",
+    "FaceVariant",
+    "TanTriggs",
+    "WindowExtension",
+    "WindowTransformer",
+    "degraded_copies",
+]

@@ -1,0 +1,28 @@
+"""Find faces and their eyes."""
+
+from ._base import BaseDetector
+from ._locator import EyeLocator
+from ._policy import (
+    Detector,
+    NoFaceError,
+    candidates,
+    choose_eyes,
+    find_face,
+    find_faces,
+    no_face_message,
+)
+from ._refiner import EyeRefiner, RefinerLayout
+
+__all__ = [
+    "BaseDetector",
+    "Detector",
+    "EyeLocator",
+    "EyeRefiner",
+    "NoFaceError",
+    "RefinerLayout",
+    "candidates",
+    "choose_eyes",
+    "find_face",
+    "find_faces",
+    "no_face_message",
+]

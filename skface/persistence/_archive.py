@@ -1,0 +1,208 @@
+"""Write and read the file of a model.
+
+A file is a NumPy ``.npz`` archive. Its entry ``manifest`` is UTF-8 JSON with the
+format's version and the model as a tree, whose leaves name the other entries.
+"""
+
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from .. import __version__
+from .._files import atomic_write
+from .._validation import object_array
+from ._migrations import FORMAT_VERSION, migrate
+from ._schema import SCHEMA, fields
+
+#: Files that would unpack to more than this are refused.
+MAX_BYTES = 64 * 2**30
+
+_NAMES = {entry.cls: name for name, entry in SCHEMA.items()}
+
+
+def save(model: object, path: str | os.PathLike[str]) -> None:
+    """Write a model to a file, which appears whole or not at all.
+
+    Only its owner can read it, since templates are biometric data. Settings made by
+    ``set_output`` are not kept.
+
+    Parameters
+    ----------
+    model : estimator
+        A skface estimator, or a Pipeline of them, fitted or not.
+    path : path
+        The file.
+
+    See Also
+    --------
+    load : Reads it.
+    """
+    with atomic_write(Path(path)) as file:
+        dump(model, file)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what :func:`save` wrote, in any version. No code from the file is run.
+
+    Parameters
+    ----------
+    path : path
+        The file. If any of it is damaged, that is an error.
+
+    Returns
+    -------
+    estimator
+        The model.
+    """
+    with Path(path).open("rb") as file:
+        return read(file, str(path))
+
+
+def dump(model: object, file: IO[bytes]) -> None:
+    """Do as :func:`save`, to an open file.
+
+    Parameters
+    ----------
+    model : estimator
+        What to write.
+    file : binary file
+        Where to.
+    """
+    arrays: dict[str, Any] = {}
+    manifest = {
+        "format": "skface",
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "model": _encode(model, arrays),
+    }
+    arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    np.savez(file, **arrays)
+
+
+def read(file: IO[bytes], name: str) -> Any:
+    """Do as :func:`load`, from an open file.
+
+    Parameters
+    ----------
+    file : binary file
+        What :func:`dump` wrote.
+    name : str
+        What errors call it.
+
+    Returns
+    -------
+    estimator
+        The model.
+    """
+    try:
+        _check_archive(zipfile.ZipFile(file))
+        with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            manifest = json.loads(arrays["manifest"].tobytes())
+            if manifest["format"] != "skface":
+                raise ValueError("its manifest is another program's")
+            if (version := manifest["version"]) <= FORMAT_VERSION:
+                return _decode(manifest["model"], arrays, version)
+    except MemoryError:
+        raise
+    except Exception as error:  # Damage can make zipfile raise almost anything.
+        raise ValueError(
+            f"{name} is not a skface model, or is truncated or damaged ({error}). "
+            "A gallery is opened with Gallery(path)."
+        ) from None
+    raise ValueError(
+        f"{name} has format version {version}, from a newer skface. This one reads "
+        f"up to version {FORMAT_VERSION}; upgrade it."
+    )
+
+
+def _check_archive(archive: zipfile.ZipFile) -> None:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+        raise ValueError(f"it holds more than {MAX_BYTES >> 30} GiB")
+    # NumPy stops where an array's header says, which may be before the checksum.
+    if damaged := archive.testzip():
+        raise ValueError(f"{damaged} fails its checksum")
+
+
+def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """Return JSON for a value, moving its arrays into ``arrays``."""
+
+    def each(items: Any) -> list[Any]:
+        return [_encode(item, arrays) for item in items]
+
+    def declared(names: str) -> dict[str, Any]:
+        return {
+            key: _encode(getattr(value, attribute), arrays)
+            for key, attribute in fields(names).items()
+            if hasattr(value, attribute)
+        }
+
+    match value:
+        case np.generic():
+            return value.item()
+        case None | bool() | int() | float() | str():
+            return value
+        case list():
+            return each(value)
+        case tuple():
+            return {"tuple": each(value)}
+        case dict():
+            return {"dict": [each(pair) for pair in value.items()]}
+        case np.ndarray() if value.dtype == object:
+            return {"objects": each(value)}
+        case np.ndarray():
+            name = f"array_{len(arrays)}"
+            arrays[name] = value
+            return {"array": name}
+        case np.random.RandomState():
+            return {"random_state": each(value.get_state())}
+        case os.PathLike():
+            return os.fspath(value)
+    if (kind := _NAMES.get(type(value))) is None:
+        raise ValueError(
+            f"Cannot save {type(value).__module__}.{type(value).__name__}: only "
+            "skface's own estimators and Pipelines of them can be saved. Apply other "
+            "steps outside the model."
+        )
+    _, params, state = SCHEMA[kind]
+    return {"class": kind, "params": declared(params), "state": declared(state)}
+
+
+def _decode(node: Any, arrays: Mapping[str, np.ndarray], version: int) -> Any:
+    def each(items: Any) -> list[Any]:
+        return [_decode(item, arrays, version) for item in items]
+
+    def declared(names: str, items: dict[str, Any]) -> dict[str, Any]:
+        attributes = map(fields(names).__getitem__, items)
+        return dict(zip(attributes, each(items.values()), strict=True))
+
+    match node:
+        case list():
+            return each(node)
+        case {"tuple": items}:
+            return tuple(each(items))
+        case {"dict": pairs}:
+            return dict(each(pairs))
+        case {"objects": items}:
+            return object_array(each(items))
+        case {"array": name}:
+            return arrays[name]
+        case {"random_state": state}:
+            rng = np.random.RandomState()
+            rng.set_state(tuple(each(state)))
+            return rng
+        case {"class": kind, "params": dict(), "state": dict()}:
+            cls, params, state = SCHEMA[kind]
+            migrate(node, version)
+            if missing := fields(params).keys() - node["params"].keys():
+                raise ValueError(f"its {kind} lacks {', '.join(missing)}")
+            value = cls(**declared(params, node["params"]))
+            vars(value).update(declared(state, node["state"]))
+            return value
+        case dict():
+            raise ValueError(f"it holds an unknown entry with the keys {list(node)}")
+    return node

@@ -1,0 +1,65 @@
+"""Bring an older file's manifest up to the next version, one saved object at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+Node = dict[str, Any]
+
+#: By version and class, the parameters that it added, with what older files mean.
+_ADDED: dict[int, dict[str, Node]] = {
+    2: {
+        "FaceVerifier": {"n_degraded": 0},
+        "GradientHistograms": {"standardize": False},
+    },
+    3: {
+        "FaceVerifier": {"detector": None, "which_face": "largest"},
+    },
+}
+
+_REFINER_LAYOUT_2 = {
+    "canvas": 112,
+    "eye_distance": 32,
+    "eye_row": 48,
+    "gamma": 0.2,
+    "window": {"tuple": [52, 60]},
+    "window_eye_row": 19,
+    "cell": 4,
+    "n_steps": {"tuple": [3, 2]},
+}
+
+
+def _to_3(kind: str, params: Node, state: Node) -> None:
+    if kind == "EyeRefiner" and state:
+        layout = {"class": "RefinerLayout", "params": _REFINER_LAYOUT_2, "state": {}}
+        state["layout_"] = layout
+    elif kind == "FaceVerifier":
+        # The locator was the first step of the features.
+        params["detector"] = _take_locator(params["features"])
+        _take_locator(state.get("features_"))
+    elif kind == "OperatingPoint" and params["target_far"] == 1 / params["n_impostor"]:
+        # It was set at an EER of 0, which made identification far too strict.
+        params["target_far"] = max(params["target_far"], 0.01)
+
+
+def _take_locator(features: Node | None) -> Node | None:
+    if not isinstance(features, dict) or features.get("class") != "Pipeline":
+        return None
+    steps = features["params"]["steps"]
+    first = steps[0]["tuple"][1]
+    if isinstance(first, dict) and first["class"] == "EyeLocator":
+        steps[0]["tuple"][1] = "passthrough"  # The names of the steps stay.
+        return first
+    return _take_locator(first)
+
+
+_CHANGES: dict[int, Callable[[str, Node, Node], None]] = {3: _to_3}
+
+FORMAT_VERSION = 3
+
+
+def migrate(node: Node, version: int) -> None:
+    """Rewrite one object of a file of this version as the latest would have it."""
+    for newer in range(version + 1, FORMAT_VERSION + 1):
+        node["params"] = _ADDED[newer].get(node["class"], {}) | node["params"]
+        if newer in _CHANGES:
+            _CHANGES[newer](node["class"], node["params"], node["state"])

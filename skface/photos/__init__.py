@@ -1,0 +1,26 @@
+"""Photos, the faces in them, and how to tell that two are the same."""
+
+from ._decoding import is_photo, to_grey, white_level
+from ._face import Face, Samples, as_faces, plausible, sample_names
+from ._fingerprint import FingerprintIndex, fingerprint, fingerprints
+from ._photo import Photo, PhotoLike
+from ._resampling import cut, similarity, warp
+
+__all__ = [
+    "Face",
+    "FingerprintIndex",
+    "Photo",
+    "PhotoLike",
+    "Samples",
+    "as_faces",
+    "cut",
+    "fingerprint",
+    "fingerprints",
+    "is_photo",
+    "plausible",
+    "sample_names",
+    "similarity",
+    "to_grey",
+    "warp",
+    "white_level",
+]

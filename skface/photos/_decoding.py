@@ -1,0 +1,166 @@
+"""Turn image files into arrays, and arrays into grey levels."""
+
+import importlib.util
+import io
+import warnings
+from functools import cache
+from pathlib import Path
+from threading import Lock
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+#: Larger images are refused before they are decoded.
+MAX_PIXELS = 150_000_000
+
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF", "AVIF")
+_LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
+
+# What sets a photo upright, for the EXIF orientations 2 to 8.
+_UPRIGHT = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), start=2))
+
+# Filters overshoot black by less than this share of white.
+_OVERSHOOT = 0.25
+
+# The warning filters are one list for all threads.
+_filtering = Lock()
+
+
+@cache
+def _formats() -> tuple[str, ...]:
+    if importlib.util.find_spec("pillow_heif") is None:
+        return _FORMATS
+    importlib.import_module("pillow_heif").register_heif_opener()
+    return (*_FORMATS, "HEIF")
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    """Read a header, without Pillow's warnings about sizes and unrelated tags."""
+    with _filtering, warnings.catch_warnings(action="ignore"):
+        return Image.open(file, formats=_formats())
+
+
+def is_photo(path: Path) -> bool:
+    """Say whether a file's content is in an image format that skface reads.
+
+    Parameters
+    ----------
+    path : path
+        The file. Its extension does not matter.
+
+    Returns
+    -------
+    bool
+        True also if the rest of the image is damaged, or too large.
+    """
+    with path.open("rb") as file:
+        try:
+            _open(file)
+        except (OSError, ValueError, Image.DecompressionBombError) as error:
+            return not isinstance(error, UnidentifiedImageError)
+    return True
+
+
+def decode(
+    source: Path | bytes, name: str, side: float = np.inf, step: float = np.inf
+) -> tuple[np.ndarray, int]:
+    """Return a file's upright pixels, and how many of the photo's each one spans.
+
+    A JPEG is decoded faster at a half, a quarter or an eighth of its size, if that
+    leaves its longer side at least ``side`` and a pixel's span at most ``step``.
+    """
+    cause = f"it has more than {MAX_PIXELS:,} pixels; scale it down"
+    try:
+        # Given a path, Pillow maps a rotated grey TIFF into memory at the wrong size.
+        file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+        with file, _open(file) as image:
+            width, height = image.size
+            if width * height <= MAX_PIXELS:
+                if (shrink := min(step, max(width, height) / side, width, height)) >= 2:
+                    image.draft(None, (int(width / shrink), int(height / shrink)))
+                span = round(width / image.width)
+                return check_pixels(upright_pixels(image), name), span
+    except FileNotFoundError:
+        raise FileNotFoundError(f"{name}: no such image file.") from None
+    except Image.DecompressionBombError:
+        pass
+    except UnidentifiedImageError:
+        cause = f"it is empty, or not one of {', '.join(_formats())}"
+        if "HEIF" not in _formats():
+            cause += "; HEIC needs pillow-heif, which the extra 'pretrained' has"
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        cause = str(error).removeprefix(f"{name}: ").rstrip(".\n")
+    raise ValueError(f"{name}: cannot read the image: {cause}.")
+
+
+def upright_pixels(image: Image.Image) -> np.ndarray:
+    """Apply the EXIF rotation, and resolve palettes and colour spaces to RGB."""
+    image.load()
+    if (orientation := image.getexif().get(ExifTags.Base.Orientation)) in _UPRIGHT:
+        image = image.transpose(_UPRIGHT[orientation])
+    plain = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
+    return np.asarray(image if plain else image.convert("RGBA"))
+
+
+def check_pixels(pixels: np.ndarray, name: str) -> np.ndarray:
+    """Require a grey, RGB or RGBA array of finite numbers, with black at zero."""
+    has_channels = pixels.ndim == 3 and pixels.shape[2] <= 4
+    if pixels.dtype.kind not in "uifb" or not (pixels.ndim == 2 or has_channels):
+        raise ValueError(
+            f"{name}: a photo is a path, bytes, a binary file, a PIL image, or numbers "
+            "of shape (rows, columns) or (rows, columns, 3); got "
+            f"{pixels.dtype} of shape {pixels.shape}."
+        )
+    if not pixels.size:
+        raise ValueError(f"{name}: the image is empty.")
+    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
+        raise ValueError(f"{name}: the image contains NaN or infinity.")
+    if pixels.dtype.kind in "if" and pixels.min() < -_OVERSHOOT * white_level(pixels):
+        raise ValueError(
+            f"{name}: the values run from {pixels.min():g} to {pixels.max():g}, but "
+            "black must be 0. For values from -1 to 1, pass (x + 1) / 2."
+        )
+    return pixels
+
+
+def white_level(pixels: np.ndarray) -> float:
+    """Return the value of white: 255 for uint8, else 1, 255 or 65535 by the range.
+
+    The type alone cannot tell, since floats come in all three ranges. The factor
+    of two leaves room for the overshoot of filters.
+
+    Parameters
+    ----------
+    pixels : ndarray
+        A whole image.
+
+    Returns
+    -------
+    float
+        The value of white.
+    """
+    if pixels.dtype == np.uint8:
+        return 255.0
+    brightest = float(pixels.max())
+    return next((white for white in (1.0, 255.0) if brightest <= 2 * white), 65535.0)
+
+
+def to_grey(pixels: np.ndarray, white: float) -> np.ndarray:
+    """Return the luma of an image. Alpha is ignored.
+
+    Parameters
+    ----------
+    pixels : ndarray of shape (rows, columns) or (rows, columns, n_channels)
+        An image, or a part of one.
+    white : float
+        The :func:`white_level` of the whole image.
+
+    Returns
+    -------
+    ndarray of shape (rows, columns)
+        In float32, with white at 1.
+    """
+    if pixels.ndim == 3:
+        pixels = pixels[..., :3] @ _LUMA if pixels.shape[2] > 2 else pixels[..., 0]
+    return np.divide(pixels, white, dtype=np.float32)
