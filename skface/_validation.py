@@ -1,5 +1,6 @@
 """Checks of parameters, arrays and labels that the estimators share."""
 
+import os
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
@@ -50,7 +51,17 @@ def listing(names: Iterable[Any], most: int = 10) -> str:
     return ", ".join(words[:most]) + more
 
 
-def _sample_ndim(X: Any) -> int:
+def holds_photos(X: Any) -> bool:
+    """Say whether the samples are faces, photos or paths rather than numbers."""
+    is_list = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
+    first = next(iter(X), None) if is_list else None
+    if isinstance(first, str | bytes | os.PathLike):
+        return True
+    # A Face or a Photo, a PIL image, or an open file.
+    return any(hasattr(first, name) for name in ("pixels", "getpixel", "read"))
+
+
+def sample_ndim(X: Any) -> int:
     """Count the axes of one sample, also where samples differ in size."""
     ndim = 1 if isinstance(X, list | tuple) else getattr(X, "ndim", 2)
     return np.ndim(next(iter(X), 0)) if ndim == 1 else ndim - 1
@@ -60,7 +71,12 @@ def _check_rows(
     estimator: BaseEstimator, rows: Any, reset: bool, bounds: np.ndarray | None = None
 ) -> np.ndarray:
     """Validate a 2-D array whose sample ``i`` starts at row ``bounds[i]``."""
-    if getattr(rows, "ndim", None) == 1 and _sample_ndim(rows) == 1:
+    if holds_photos(rows):
+        raise ValueError(
+            f"{type(estimator).__name__} takes numbers, but X holds faces or photos. "
+            "Put a FaceNormalizer before it, in a Pipeline."
+        )
+    if getattr(rows, "ndim", None) == 1 and sample_ndim(rows) == 1:
         rows = list(rows)  # An array or a Series of vectors.
     # For one face, converting what is already right would take a tenth of the time.
     ready = type(rows) is np.ndarray and rows.ndim == 2 and rows.dtype in FLOATS
@@ -87,7 +103,7 @@ def check_samples(
     The shape is remembered as ``sample_shape_``. Flat rows of the right length
     always pass.
     """
-    if _sample_ndim(X) < 2:
+    if sample_ndim(X) < 2:
         rows = _check_rows(estimator, X, reset)
         shape = rows.shape[1:]
     else:
@@ -118,7 +134,7 @@ def check_bags(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
 
     Return a 3-D array, or a 1-D array of 2-D ones.
     """
-    if _sample_ndim(X) < 2:
+    if sample_ndim(X) < 2:
         return _check_rows(estimator, X, reset)[:, None]
     shapes = [np.shape(bag) for bag in X]
     for i, shape in enumerate(shapes):
@@ -144,19 +160,20 @@ def join_bags(bags: Any) -> np.ndarray:
 def check_labels(y: Any, n_samples: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows that belong to clients, and their labels.
 
-    The label ``None`` means "not a client".
+    The label ``None``, or any other missing value, means "not a client".
     """
     if y is None:
         raise ValueError(
             "This estimator requires y to be passed, but the target y is None."
         )
+    if type(y) is not np.ndarray or y.dtype.kind not in "iuUb":
+        y = _objects(y)  # Or NaN among strings would become "nan".
     y = column_or_1d(y, warn=True)
     if len(y) != n_samples:
         raise ValueError(f"X has {n_samples} samples, but y has {len(y)} labels.")
     rows = np.arange(len(y))
     if y.dtype == object:
-        # pandas turns None among strings into NaN.
-        rows = np.flatnonzero([label is not None and label == label for label in y])
+        rows = np.flatnonzero([not is_missing(label) for label in y])
         if len({isinstance(label, str) for label in y[rows]}) > 1:
             raise ValueError("y mixes strings with other labels; None marks impostors.")
         y = np.array(y[rows].tolist())
@@ -174,8 +191,24 @@ def group_rows(labels: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
 
 
 def as_labels(labels: Any) -> np.ndarray:
-    """Accept one label, or any collection of them."""
-    return object_array([labels] if np.isscalar(labels) or labels is None else labels)
+    """Accept one label, or any collection of them. Missing ones become None."""
+    if hasattr(labels, "__array__") or isinstance(labels, list):
+        labels = _objects(labels).ravel()
+    elif np.isscalar(labels) or not isinstance(labels, Iterable):
+        labels = [labels]
+    return object_array(None if is_missing(label) else label for label in labels)
+
+
+def is_missing(label: object) -> bool:
+    """Say whether a label is None, NaN, NaT or pandas' NA."""
+    # Those equal nothing, and NA answers a comparison with NA.
+    is_itself = label == label
+    return label is None or not (is_itself is True or is_itself is np.True_)
+
+
+def _objects(labels: Any) -> np.ndarray:
+    masked = isinstance(labels, np.ma.MaskedArray)
+    return np.asarray(labels.tolist() if masked else labels, dtype=object)
 
 
 def object_array(items: Iterable[Any]) -> np.ndarray:

@@ -1,15 +1,19 @@
 """Protocols, loaders and synthetic faces."""
 
-from ._folder import load_face, load_folder, load_images, load_people
+from ._eye_files import load_face
+from ._folder import load_folder, load_images, load_people
 from ._orl import fetch_orl
-from ._protocol import Protocol, make_protocol
+from ._protocol import Protocol
 from ._protocol_file import load_protocol
+from ._random_split import make_protocol
 from ._synthetic import make_faces
+from ._walk import find_photos
 from ._xm2vts import is_xm2vts, load_xm2vts
 
 __all__ = [
     "Protocol",
     "fetch_orl",
+    "find_photos",
     "is_xm2vts",
     "load_face",
     "load_folder",

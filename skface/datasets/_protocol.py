@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import check_consistent_length
 
 from .._names import clean_name, clean_names
 from .._validation import (
+    as_labels,
     check_choice,
-    check_labels,
-    group_rows,
+    is_missing,
     labels_or_none,
     object_array,
 )
@@ -51,6 +51,8 @@ class Protocol:
         The subjects, with None for impostors.
     attributes : dict of str to ndarray of str, of shape (n_samples,)
         The extra columns, as text. A missing value is empty.
+    duplicates : tuple of str
+        The samples that :func:`~skface.datasets.make_protocol` left out as copies.
 
     See Also
     --------
@@ -71,9 +73,8 @@ class Protocol:
         splits: ArrayLike,
         attributes: Mapping[str, Collection] | None = None,
     ) -> None:
-        is_array = hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf"
-        self.X = np.asarray(X) if is_array else _as_samples(X)
-        self.subjects = _as_subjects(subjects)
+        self.X = as_samples(X)
+        self.subjects = as_subjects(subjects)
         self.splits = np.asarray(splits, dtype=str)
         columns = {} if attributes is None else attributes
         self.attributes = {name: _as_text(column) for name, column in columns.items()}
@@ -84,6 +85,7 @@ class Protocol:
             check_choice(split, "A split", SPLITS)
         is_client = np.isin(self.subjects, self.subjects[self.splits == "train"])
         self.y = labels_or_none(self.subjects, is_client)
+        self.duplicates: tuple[str, ...] = ()
         self._check_trials(is_client)
         self._check_no_leak()
 
@@ -161,73 +163,25 @@ class Protocol:
                 )
 
 
-def _as_subjects(subjects: Collection) -> np.ndarray:
-    if len(check_labels(subjects, len(subjects))[0]) < len(subjects):
+def as_subjects(subjects: Collection) -> np.ndarray:
+    """Return clean names, refusing missing ones."""
+    labels = as_labels(subjects)
+    if any(label is None for label in labels):
         raise ValueError("Every sample needs a subject, impostors' too; one is None.")
-    return clean_names(subjects)
+    return clean_names(labels)
 
 
 def _as_text(column: Collection) -> np.ndarray:
-    cells = ("" if cell is None else clean_name(str(cell)) for cell in column)
+    cells = ("" if is_missing(cell) else clean_name(str(cell)) for cell in column)
     return np.array(list(cells), dtype=str)
 
 
-def _as_samples(X: Collection) -> np.ndarray:
+def as_samples(X: Collection) -> np.ndarray:
+    """Return an array of faces, or of numbers, with one entry per sample."""
+    if hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf":
+        return np.asarray(X)
     if not len(X) or not isinstance(next(iter(X)), np.ndarray | list | tuple):
         return as_faces(X)
     arrays = [np.asarray(sample) for sample in X]
     is_ragged = len({array.shape for array in arrays}) > 1
     return object_array(arrays) if is_ragged else np.array(arrays)
-
-
-def make_protocol(
-    X: Collection,
-    y: Collection,
-    *,
-    impostor_share: float = 0.32,
-    random_state: int | np.random.RandomState | None = 0,
-) -> Protocol:
-    """Split labelled samples at random, in the style of the Lausanne protocol.
-
-    Impostors are parted between evaluation and test, about one to two. A client's
-    samples go in turn to train, evaluation and test. People with fewer than three
-    samples can only be impostors. With fewer than four people, clients claim each
-    other.
-
-    Parameters
-    ----------
-    X : faces, paths, or any array with one entry per sample
-        The samples.
-    y : array of shape (n_samples,)
-        Who is in each.
-    impostor_share : float, default=0.32
-        Share of the people who are not enrolled, as in XM2VTS.
-    random_state : int or RandomState, default=0
-        Seeds the split.
-
-    Returns
-    -------
-    Protocol
-        The samples, with their subjects and splits.
-    """
-    if not 0 <= impostor_share < 1:
-        raise ValueError(f"impostor_share must be in [0, 1), not {impostor_share}.")
-    rng = check_random_state(random_state)
-    _, groups = group_rows(_as_subjects(y))
-    people = [groups[i] for i in rng.permutation(len(groups))]
-    people.sort(key=lambda rows: len(rows) >= len(SPLITS))
-    n_few = sum(len(rows) < len(SPLITS) for rows in people)
-    if n_few == len(people):
-        raise ValueError("Nobody has three samples, for train, evaluation and test.")
-    wanted = 0
-    if impostor_share and len(people) >= 4:
-        wanted = np.clip(round(impostor_share * len(people)), 2, len(people) - 2)
-    n_impostors = max(n_few, wanted)
-
-    splits = np.empty(len(y), dtype=object)
-    for i, rows in enumerate(people):
-        if i < n_impostors:
-            splits[rows] = "test" if i % 3 else "evaluation"
-        else:
-            splits[rng.permutation(rows)] = np.resize(SPLITS, len(rows))
-    return Protocol(X, y, splits)

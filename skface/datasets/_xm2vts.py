@@ -1,11 +1,13 @@
 """XM2VTS under the Lausanne protocol (Luettin and Maître 1998)."""
 
 import os
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
 from .._validation import check_choice, listing
-from ._folder import load_face
+from ..photos import Face
+from ._eye_files import load_face, read_eye_lists
 from ._protocol import Protocol
 
 _CLIENTS = """
@@ -60,8 +62,9 @@ def load_xm2vts(root: str | os.PathLike[str], configuration: str = "I") -> Proto
     Parameters
     ----------
     root : path
-        Holds images such as ``342/342_2_1.ppm`` (person, session, shot), each with
-        its eyes in a ``.pos`` file beside it, if you have those.
+        Holds images such as ``342/342_2_1.ppm`` (person, session, shot), and perhaps
+        their eyes: Idiap's ``.pos`` file beside each image, or Surrey's lists, such
+        as ``xm_c1_tr_kj.dat``, in it or in a subfolder. The lists come first.
     configuration : {"I", "II"}, default="I"
         I trains on the first shots of sessions 1 to 3 and evaluates on their
         second. II trains on sessions 1 and 2 and evaluates on 3. Both test on 4.
@@ -91,4 +94,14 @@ def load_xm2vts(root: str | os.PathLike[str], configuration: str = "I") -> Proto
     paths, subjects, splits = zip(*rows, strict=True)
     if missing := [path.name for path in paths if not path.is_file()]:
         raise FileNotFoundError(f"{root} lacks XM2VTS images: {listing(missing)}.")
-    return Protocol([load_face(path) for path in paths], subjects, splits)
+    return Protocol(_faces(Path(root), paths), subjects, splits)
+
+
+def _faces(root: Path, images: Sequence[Path]) -> list[Face]:
+    lists = sorted([*root.glob("xm_*.dat"), *root.glob("*/xm_*.dat")])
+    if not lists:
+        return [load_face(image) for image in images]
+    eyes = read_eye_lists(lists)
+    if missing := [image.stem for image in images if image.stem not in eyes]:
+        raise ValueError(f"The eye lists in {root} lack {listing(missing)}.")
+    return [Face(image, *eyes[image.stem]) for image in images]

@@ -8,12 +8,12 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 from skface import Protocol
 from skface.datasets import (
     _xm2vts,
     fetch_orl,
-    load_face,
     load_folder,
     load_people,
     load_protocol,
@@ -146,16 +146,8 @@ def test_nothing_in_a_folder_is_silently_dropped(root):
 def test_load_people(root):
     assert load_people([root, root / "b"])[1].tolist() == list("aaabbbb")
     assert load_people([root / "a/0.png", root / "b"], "Ada")[1].tolist() == ["Ada"] * 3
-    with pytest.raises(ValueError, match="--name"):
+    with pytest.raises(ValueError, match="name="):
         load_people([root / "a/0.png"])
-
-
-def test_eye_files(root):
-    (root / "a/0.pos").write_text("1 2 30 4\n")
-    (root / "a/1.eye").write_text("#LX\tLY\tRX\tRY\r\n30\t4\t1\t2\r\n")
-    for name in ("0.png", "1.png"):
-        face = load_face(root / "a" / name)
-        assert (face.right_eye, face.left_eye) == ((1, 2), (30, 4))
 
 
 def test_make_protocol_is_seeded_and_keeps_impostors_apart():
@@ -170,6 +162,21 @@ def test_make_protocol_is_seeded_and_keeps_impostors_apart():
     assert [len(group) for group in people] == [20, 24, 26]
     assert_array_equal(protocol.splits, make_protocol(X, y).splits)
     assert (protocol.splits != make_protocol(X, y, random_state=1).splits).any()
+
+
+def test_a_random_split_leaves_out_duplicates(root, faces):
+    X, y = faces
+    Image.open(root / "a/1.png").save(root / "copy.bmp")
+    with pytest.warns(UserWarning, match=r"1 of 73 samples.*copy\.bmp"):
+        protocol = make_protocol(
+            [*X, root / "copy.bmp"], [*y, y[1]], attributes={"row": range(73)}
+        )
+    assert protocol.duplicates == (str(root / "copy.bmp"),)
+    assert_array_equal(protocol.splits, make_protocol(X, y).splits)
+    assert protocol.attributes["row"].tolist() == list(map(str, range(72)))
+    with pytest.warns(UserWarning, match="2 of 73"):
+        protocol = make_protocol([*X, X[0]], [*y, y[-1]])
+    assert X[0].name not in [face.name for face in protocol.X]
 
 
 def test_make_faces_is_seeded_and_knows_its_eyes(faces):
@@ -238,6 +245,14 @@ def test_xm2vts(tmp_path, cli):
     assert load_data(str(tmp_path)).kind == "xm2vts"
     result = json.loads(cli("evaluate", tmp_path, "--recipe", "gmm-40x32", "--json")[1])
     assert (result["eyes"], result["test"]["n_impostor"]) == ("given", 112_000)
+    # Surrey's lists, with either eye first.
+    lines = [f"{path.stem} 7 4 1 3" for path in sorted(tmp_path.glob("*/*.ppm"))]
+    (tmp_path / "xm_c1_tr_kj.dat").write_text("\n".join(lines[1:]))
+    with pytest.raises(ValueError, match="lack 000_1_1"):
+        load_xm2vts(tmp_path)
+    (tmp_path / "xm_c1_ie_kj.dat").write_text("000_1_1 1 3 7 4\n")
+    eyes = {(face.right_eye, face.left_eye) for face in load_xm2vts(tmp_path).X}
+    assert eyes == {((1, 3), (7, 4))}
     (tmp_path / "342/342_2_1.ppm").unlink()
     with pytest.raises(FileNotFoundError, match="342_2_1"):
         load_xm2vts(tmp_path)
