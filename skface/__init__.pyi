@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import metrics as metrics
+from ._folds import OpenSetKFold as OpenSetKFold
 from .alignment import FaceNormalizer as FaceNormalizer
 from .alignment import TanTriggs as TanTriggs
 from .alignment import WindowExtension as WindowExtension
@@ -29,5 +30,6 @@ from .verification import CosineVerifier as CosineVerifier
 from .verification import FaceVerifier as FaceVerifier
 from .verification import GMMUBMVerifier as GMMUBMVerifier
 from .verification import MLPVerifier as MLPVerifier
+from .verification import OpenSetClassifier as OpenSetClassifier
 
 __version__: str

@@ -67,9 +67,12 @@ def unit_rows(X: np.ndarray) -> np.ndarray:
     return X / np.where(lengths > 0, lengths, 1)
 
 
-def standardized(X: np.ndarray, axis: tuple[int, ...]) -> np.ndarray:
-    """Give zero mean and unit variance; what varies only by rounding becomes zero."""
+def standardized(X: np.ndarray, axis: tuple[int, ...], noise: float = 0) -> np.ndarray:
+    """Give zero mean and unit variance; what varies only by rounding becomes zero.
+
+    ``noise`` is the rounding error that values near zero inherit from earlier steps.
+    """
     mean = X.mean(axis=axis, keepdims=True)
     centred = X - mean
     spread = np.sqrt(np.square(centred).mean(axis=axis, keepdims=True))
-    return centred / np.where(spread > 1e-5 * np.abs(mean), spread, np.inf)
+    return centred / np.where(spread > 1e-5 * np.abs(mean) + noise, spread, np.inf)

@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 import skface
 from skface.recipes import RECIPES
+from skface.testing import bags, check_transformer
 
 
 class RowsAsWindows:
@@ -21,7 +24,7 @@ class RowsAsWindows:
     def _as_windows(self, rows, shape):
         return rows[:, np.arange(16 * 16) ** 2 // 7 % rows.shape[1]].reshape(-1, 16, 16)
 
-    def _flattens(self, sample_shape):
+    def _flattens(self, X):
         return True
 
 
@@ -57,6 +60,10 @@ ON_ARRAYS = [
     skface.CentroidClassifier(),
     skface.CentroidClassifier("mahalanobis"),
     skface.ScoreCalibrator(),
+    skface.OpenSetClassifier(LinearDiscriminantAnalysis()),
+    skface.OpenSetClassifier(SVC()),
+    skface.FaceVerifier(None, skface.CosineVerifier()),
+    skface.FaceVerifier(None, skface.GMMUBMVerifier()),
 ]
 
 
@@ -86,6 +93,38 @@ def test_every_estimator_is_in_a_battery():
         "WindowExtension",
     }
     assert estimators == on_faces | {type(e).__name__ for e in ON_ARRAYS}
+
+
+TRANSFORMERS = [
+    skface.EyeLocator(),
+    skface.EyeRefiner(),
+    skface.FaceNormalizer(),
+    skface.FaceNormalizer((20, 16), flatten=True),
+    skface.TanTriggs(),
+    skface.DCTMod2(),
+    skface.DenseDCT(mirror=True, flatten=True),
+    skface.GradientHistograms(),
+    skface.GradientHistograms(standardize=True, mirror="fold"),
+    skface.GMMSupervectors(8),
+    skface.Eigenfaces(10, whiten=True),
+]
+
+
+@pytest.mark.parametrize("transformer", TRANSFORMERS, ids=repr)
+def test_check_transformer(transformer):
+    check_transformer(transformer)
+
+
+def test_supervectors_of_any_bags():
+    check_transformer(skface.GMMSupervectors(8), bags())
+
+
+def test_every_transformer_is_checked():
+    public = [getattr(skface, name) for name in skface.__all__]
+    transformers = {
+        c for c in public if isinstance(c, type) and issubclass(c, TransformerMixin)
+    }
+    assert transformers - {skface.FaceVerifier} == set(map(type, TRANSFORMERS))
 
 
 def small_recipe(name):

@@ -4,17 +4,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
+from .._output import FlattenMixin
 from .._parallel import parallel_map, slices
 from .._validation import check_samples, check_shape
 
 _BATCH_PIXELS = 2**17
 
 
-class WindowTransformer(TransformerMixin, BaseEstimator):
+class WindowTransformer(FlattenMixin, BaseEstimator):
     """Transform each window by itself, in batches that stay in cache.
 
     Windows come as ``(n, rows, columns)``, or as flat rows with ``image_shape``.
@@ -52,29 +52,19 @@ class WindowTransformer(TransformerMixin, BaseEstimator):
         self._check_params(windows.shape[1:])
         return self
 
-    def transform(self, X: ArrayLike) -> np.ndarray:
-        """Transform the windows.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, rows, columns)
-            Windows, or flat rows with ``image_shape``.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, ...)
-            As the class describes. float32 stays float32.
-        """
-        check_is_fitted(self)
-        rows, shape = check_samples(self, X, reset=False)
-        windows = self._as_windows(rows, shape)
+    def _transform(self, X: ArrayLike) -> np.ndarray:
+        windows = self._as_windows(*check_samples(self, X, reset=False))
         parts = slices(len(windows), _BATCH_PIXELS // windows[0].size)
         batches = parallel_map(self._apply, [windows[p] for p in parts], self.n_jobs)
         for part, batch in zip(parts, batches, strict=True):
             if part.start == 0:
                 result = np.empty((len(windows), *batch.shape[1:]), batch.dtype)
             result[part] = batch
-        return result.reshape(len(result), -1) if self._flattens(shape) else result
+        return result
+
+    def _output_shape(self) -> tuple[int, ...]:
+        black = np.zeros((1, np.prod(self.sample_shape_)), np.float32)
+        return self._apply(self._as_windows(black, self.sample_shape_)).shape[1:]
 
     def _as_windows(self, rows: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         if len(shape) == 1 and self.image_shape is not None:
@@ -91,10 +81,6 @@ class WindowTransformer(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def _apply(self, windows: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
-    def _flattens(self, sample_shape: tuple[int, ...]) -> bool:
-        """Say whether the output is 2-D for input samples of this shape."""
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:

@@ -3,9 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from .._validation import check_positive
+from .._validation import check_positive, sample_ndim
 from ._base import WindowTransformer
 
 
@@ -26,6 +27,8 @@ class TanTriggs(WindowTransformer):
         Exponent of the means that measure contrast.
     tau : float, default=10
         Bound of the output.
+    flatten : bool, default=False
+        Make each window one row, for other libraries' estimators.
     image_shape : (rows, columns), optional
         Needed only for flat rows, which then give flat rows.
     n_jobs : int, optional
@@ -55,6 +58,7 @@ class TanTriggs(WindowTransformer):
         sigma_outer: float = 2.0,
         alpha: float = 0.1,
         tau: float = 10.0,
+        flatten: bool = False,
         image_shape: tuple[int, int] | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -63,6 +67,7 @@ class TanTriggs(WindowTransformer):
         self.sigma_outer = sigma_outer
         self.alpha = alpha
         self.tau = tau
+        self.flatten = flatten
         self.image_shape = image_shape
         self.n_jobs = n_jobs
 
@@ -86,8 +91,8 @@ class TanTriggs(WindowTransformer):
         edges /= tau * np.maximum(both ** (1 / alpha), np.finfo(edges.dtype).tiny)
         return tau * np.tanh(edges)
 
-    def _flattens(self, sample_shape: tuple[int, ...]) -> bool:
-        return len(sample_shape) == 1
+    def _flattens(self, X: ArrayLike) -> bool:
+        return self.flatten or sample_ndim(X) == 1
 
 
 def _blur(windows: np.ndarray, sigma: float) -> np.ndarray:

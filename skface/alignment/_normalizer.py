@@ -5,22 +5,23 @@ from itertools import groupby
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
+from .._output import FlattenMixin
 from .._parallel import parallel_map, slices
 from .._validation import check_positive, check_shape
 from ..photos import Samples, as_faces, warp, white_level
 from ._extension import FaceVariant
 
 
-class FaceNormalizer(TransformerMixin, BaseEstimator):
+class FaceNormalizer(FlattenMixin, BaseEstimator):
     """Cut a grey window of one size out of each face.
 
     One anti-aliased similarity warp puts the eyes at fixed places. A face without
     eyes is taken as cropped, and the whole image is resized. A normaliser fitted
-    on one kind refuses the other.
+    on one kind refuses the other. The output has shape ``(n, rows, columns)``, in
+    float32, with white at 1.
 
     Parameters
     ----------
@@ -31,6 +32,8 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
     eye_level : float, default=16.5/80
         Distance from the top edge to the eyes, as a share of the height. The
         defaults put the eyes of an 80x64 window at x = 15 and 48, y = 16.
+    flatten : bool, default=False
+        Make each window one row, for other libraries' estimators.
     n_jobs : int, optional
         Number of threads; all cores by default.
 
@@ -55,11 +58,13 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
         *,
         eye_distance: float = 33 / 64,
         eye_level: float = 16.5 / 80,
+        flatten: bool = False,
         n_jobs: int | None = None,
     ) -> None:
         self.shape = shape
         self.eye_distance = eye_distance
         self.eye_level = eye_level
+        self.flatten = flatten
         self.n_jobs = n_jobs
 
     def fit(self, X: Samples, y: None = None) -> Self:
@@ -85,20 +90,10 @@ class FaceNormalizer(TransformerMixin, BaseEstimator):
         self.has_eyes_ = faces[0].has_eyes
         return self
 
-    def transform(self, X: Samples) -> np.ndarray:
-        """Cut out the windows.
+    def _output_shape(self) -> tuple[int, ...]:
+        return self.shape
 
-        Parameters
-        ----------
-        X : list of Face or of photos
-            Of the kind seen in ``fit``.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, rows, columns)
-            In float32, with white at 1.
-        """
-        check_is_fitted(self)
+    def _transform(self, X: Samples) -> np.ndarray:
         faces = as_faces(X)
         _require_kind(faces, self.has_eyes_, "the normaliser was fitted on faces")
         variants = (f if isinstance(f, FaceVariant) else FaceVariant(f) for f in faces)

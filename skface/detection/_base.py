@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
+from .._output import FaceOutputMixin
 from ..photos import Face, Photo, PhotoLike, Samples
 from ._policy import NoFaceError, find_faces, no_face_message
 
 
-class BaseDetector(TransformerMixin, BaseEstimator):
+class BaseDetector(FaceOutputMixin, BaseEstimator):
     """A detector that is also a Pipeline step. It needs :meth:`iter_faces`.
 
     See Also

@@ -10,11 +10,12 @@ from typing import Self
 
 import numpy as np
 from scipy import ndimage
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._orientations import orientation_cells
+from .._output import FaceOutputMixin
 from .._parallel import parallel_map, slices
 from .._validation import check_positive, listing, object_array
 from ..photos import Face, Samples, as_faces, cut, plausible, similarity, white_level
@@ -74,7 +75,7 @@ class RefinerLayout:
         return middle + np.array([-0.5, 0.5]) * self.eye_distance
 
 
-class EyeRefiner(TransformerMixin, BaseEstimator):
+class EyeRefiner(FaceOutputMixin, BaseEstimator):
     """Correct the eyes that a locator misplaced, judging by the rest of the face.
 
     Glare on glasses, or a turned head, can send a locator to an eyebrow or a rim.

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from .._linalg import standardized
 from .._validation import check_count
 from ..alignment import WindowTransformer
-from ._dense import DenseDescriptor
+from ._dense import ROUNDING, DenseDescriptor
 
 
 @cache
@@ -133,9 +133,6 @@ class DCTMod2(WindowTransformer):
             vectors[..., 2 * k + 1] = plane[:, 2:, 1:-1] - plane[:, :-2, 1:-1]
         return vectors.reshape(len(windows), -1, vectors.shape[3])
 
-    def _flattens(self, sample_shape: tuple[int, ...]) -> bool:
-        return self.flatten
-
 
 class DenseDCT(DenseDescriptor):
     """Standardised DCT coefficients of densely overlapping blocks.
@@ -156,6 +153,8 @@ class DenseDCT(DenseDescriptor):
         True adds the blocks of the window's mirror image to its bag. "fold" keeps
         only the left half of each, so both sides of a face share one model at half
         the cost; x then runs from -1 to 0.
+    flatten : bool, default=False
+        Join each window's vectors into one row, for other libraries' estimators.
     image_shape : (rows, columns), optional
         Needed only when windows come as flat rows.
     n_jobs : int, optional
@@ -179,6 +178,7 @@ class DenseDCT(DenseDescriptor):
         step: int = 2,
         *,
         mirror: bool | str = False,
+        flatten: bool = False,
         image_shape: tuple[int, int] | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -186,6 +186,7 @@ class DenseDCT(DenseDescriptor):
         self.n_coefficients = n_coefficients
         self.step = step
         self.mirror = mirror
+        self.flatten = flatten
         self.image_shape = image_shape
         self.n_jobs = n_jobs
 
@@ -206,4 +207,4 @@ class DenseDCT(DenseDescriptor):
         dct = dct[..., 1:]
         # The constant keeps the noise of a nearly flat block from being amplified.
         dct /= np.sqrt(np.vecdot(dct, dct))[..., None] + 0.05 * self.block_size
-        return standardized(dct, axis=(1, 2))
+        return standardized(dct, axis=(1, 2), noise=ROUNDING)

@@ -5,6 +5,9 @@ import numpy as np
 from .._validation import check_choice
 from ..alignment import WindowTransformer
 
+#: Bounds float32's rounding error in a descriptor of about unit length.
+ROUNDING = 1e-5
+
 
 class DenseDescriptor(WindowTransformer):
     """Describe every block of a window, and say where each block is."""
@@ -37,6 +40,3 @@ class DenseDescriptor(WindowTransformer):
         bags[..., size] = np.linspace(-1, 0 if self.mirror == "fold" else 1, columns)
         bags[..., size + 1] = np.linspace(-1, 1, rows)[:, None]
         return bags.reshape(n, -1, size + 2)
-
-    def _flattens(self, sample_shape: tuple[int, ...]) -> bool:
-        return False

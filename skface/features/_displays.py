@@ -1,22 +1,56 @@
 """Pictures of eigenfaces."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from .._plotting import Display
-from ._eigenfaces import Eigenfaces
+from ._eigenfaces import as_images
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Shape = tuple[int, int]
 
-def _image_shape(eigenfaces: Eigenfaces) -> tuple[int, ...]:
-    if len(eigenfaces.image_shape_) != 2:
-        raise ValueError("To be drawn, Eigenfaces needs grey images, or image_shape.")
-    return eigenfaces.image_shape_
+
+def _steps_to_pca(estimator: BaseEstimator) -> tuple[list[Any], Any]:
+    """Return the steps that lead to a fitted PCA of any library, and the PCA."""
+    check_is_fitted(estimator)
+    steps = _steps(estimator)
+    for i, step in enumerate(steps):
+        if hasattr(step, "components_") and hasattr(step, "explained_variance_"):
+            return steps[:i], step
+    raise ValueError(
+        f"{type(estimator).__name__} has no eigenfaces to draw. Give a fitted "
+        "Eigenfaces or PCA, or a Pipeline that has one."
+    )
+
+
+def _steps(estimator: Any) -> list[Any]:
+    if isinstance(estimator, Pipeline):
+        return [part for _, step in estimator.steps for part in _steps(step)]
+    return [] if estimator in (None, "passthrough") else [estimator]
+
+
+def _image_shape(given: Shape | None, steps: list[Any], pca: Any) -> Shape:
+    """Return the shape given, or else one that the PCA or a step before it knows."""
+    shapes = [given]
+    if given is None:
+        names = ("image_shape_", "image_shape", "shape")
+        shapes = [getattr(s, name, None) for s in (pca, *steps[::-1]) for name in names]
+    for shape in shapes:
+        if shape is not None and len(shape) == 2 and math.prod(shape) == pca.mean_.size:
+            return shape
+    raise ValueError(
+        f"To draw {pca.mean_.size} values as a grey image, give "
+        "image_shape=(rows, columns) with that product."
+    )
 
 
 def _draw_grid(ax: "Axes", grid: np.ndarray, captions: list[str], **style: Any) -> None:
@@ -47,6 +81,7 @@ class EigenfacesDisplay(Display):
 
     Examples
     --------
+    >>> from skface import Eigenfaces
     >>> images = np.random.default_rng(0).random((20, 8, 6))
     >>> eigenfaces = Eigenfaces().fit(images)
     >>> EigenfacesDisplay.from_estimator(eigenfaces).eigenfaces.shape
@@ -59,21 +94,24 @@ class EigenfacesDisplay(Display):
     @classmethod
     def from_estimator(
         cls,
-        estimator: Eigenfaces,
+        estimator: BaseEstimator,
         *,
         n_components: int = 7,
+        image_shape: Shape | None = None,
         name: str | None = None,
         ax: "Axes | None" = None,
         **kwargs: Any,
     ) -> Self:
-        """Show what a fitted :class:`Eigenfaces` has learnt.
+        """Show what a fitted PCA has learnt.
 
         Parameters
         ----------
-        estimator : Eigenfaces
+        estimator : Eigenfaces, PCA, or a Pipeline with one
             Fitted on grey images.
         n_components : int, default=7
             Eigenfaces to show.
+        image_shape : (rows, columns), optional
+            Needed only if no step knows it.
         name : str, optional
             The title.
         ax : matplotlib.axes.Axes, optional
@@ -86,8 +124,10 @@ class EigenfacesDisplay(Display):
         display : EigenfacesDisplay
             Holds the images, ``ax_`` and ``figure_``.
         """
-        _image_shape(estimator)
-        display = cls(estimator.mean_face_, estimator.eigenfaces_[:n_components])
+        steps, pca = _steps_to_pca(estimator)
+        shape = _image_shape(image_shape, steps, pca)
+        eigenfaces = pca.components_[:n_components].reshape(-1, *shape)
+        display = cls(pca.mean_.reshape(shape), eigenfaces)
         return display.plot(ax, name=name, **kwargs)
 
     def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
@@ -114,6 +154,7 @@ class ReconstructionDisplay(Display):
 
     Examples
     --------
+    >>> from skface import Eigenfaces
     >>> images = np.random.default_rng(0).random((20, 8, 6))
     >>> eigenfaces = Eigenfaces().fit(images)
     >>> display = ReconstructionDisplay.from_estimator(eigenfaces, images[:2])
@@ -127,10 +168,11 @@ class ReconstructionDisplay(Display):
     @classmethod
     def from_estimator(
         cls,
-        estimator: Eigenfaces,
+        estimator: BaseEstimator,
         X: ArrayLike,
         *,
         n_components: ArrayLike = (5, 20, 50, 100),
+        image_shape: Shape | None = None,
         name: str | None = None,
         ax: "Axes | None" = None,
         **kwargs: Any,
@@ -139,12 +181,14 @@ class ReconstructionDisplay(Display):
 
         Parameters
         ----------
-        estimator : Eigenfaces
+        estimator : Eigenfaces, PCA, or a Pipeline with one
             Fitted on grey images.
-        X : array-like of shape (n, rows, columns) or (n, n_pixels)
-            The images, which get a row each.
+        X : array-like of length n
+            What the estimator takes. Each gets a row, as it reaches the PCA.
         n_components : int or sequence of int, default=(5, 20, 50, 100)
             The numbers of eigenfaces, which get a column each.
+        image_shape : (rows, columns), optional
+            Needed only if no step knows it.
         name : str, optional
             The title.
         ax : matplotlib.axes.Axes, optional
@@ -157,14 +201,19 @@ class ReconstructionDisplay(Display):
         display : ReconstructionDisplay
             Holds the images, ``ax_`` and ``figure_``.
         """
-        shape = (-1, *_image_shape(estimator))
-        projections = np.asarray(estimator.transform(X))
-        ranks = np.arange(estimator.n_components_)
+        steps, pca = _steps_to_pca(estimator)
+        shape = _image_shape(image_shape, steps, pca)
+        for step in steps:
+            X = step.transform(X)
+        images = np.asarray(as_images(X), dtype=float)
+        if images.shape[1:] not in (tuple(shape), pca.mean_.shape):
+            raise ValueError(f"X has shape {images.shape}; one image has {shape}.")
+        projections = (images.reshape(len(images), -1) - pca.mean_) @ pca.components_.T
         rebuilt = {}
-        for count in np.minimum(np.atleast_1d(n_components), len(ranks)).tolist():
-            kept = projections * (ranks < count)
-            rebuilt[count] = estimator.inverse_transform(kept).reshape(shape)
-        return cls(np.reshape(X, shape), rebuilt).plot(ax, name=name, **kwargs)
+        for count in np.minimum(np.atleast_1d(n_components), len(pca.components_)):
+            rows = pca.mean_ + projections[:, :count] @ pca.components_[:count]
+            rebuilt[int(count)] = rows.reshape(-1, *shape)
+        return cls(images.reshape(-1, *shape), rebuilt).plot(ax, name=name, **kwargs)
 
     def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
         grid = np.stack([self.originals, *self.reconstructions.values()], axis=1)

@@ -1,32 +1,34 @@
 """Principal component analysis of faces."""
 
 from numbers import Integral
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from .._linalg import principal_axes, rounding_noise
+from .._output import numbered_names
 from .._validation import (
     FLOATS,
     check_count,
     check_positive,
     check_samples,
     check_shape,
+    holds_photos,
 )
+from ..photos import as_faces, to_grey, white_level
 
 
-class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Eigenfaces(TransformerMixin, BaseEstimator):
     """Exact, deterministic PCA of images or flat rows.
 
     Components past the rank of the data are zero, and so are their outputs.
+
+    A :class:`Face` or a file is taken whole, in grey, with white at 1. To align or
+    resize faces, put a :class:`FaceNormalizer` first.
 
     Parameters
     ----------
@@ -94,16 +96,12 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         """The ``eigenvalues_``, by scikit-learn's name."""
         return self.eigenvalues_
 
-    @property
-    def _n_features_out(self) -> int:
-        return self.n_components_
-
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the eigenfaces.
 
         Parameters
         ----------
-        X : array-like of shape (n, rows, columns) or (n, n_pixels)
+        X : array-like of shape (n, rows, columns) or (n, n_pixels), or faces
             Images of one shape.
         y : None
             Ignored.
@@ -113,7 +111,7 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self : object
             The fitted transformer.
         """
-        rows, shape = check_samples(self, X, reset=True)
+        rows, shape = check_samples(self, as_images(X), reset=True)
         if len(shape) == 1 and self.image_shape is not None:
             shape = check_shape(self.image_shape, "image_shape")
             if np.prod(shape) != rows.shape[1]:
@@ -146,7 +144,7 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
         Parameters
         ----------
-        X : array-like of shape (n, rows, columns) or (n, n_pixels)
+        X : array-like of shape (n, rows, columns) or (n, n_pixels), or faces
             Images of one shape.
 
         Returns
@@ -155,7 +153,7 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             The projections.
         """
         check_is_fitted(self)
-        rows, _ = check_samples(self, X, reset=False)
+        rows, _ = check_samples(self, as_images(X), reset=False)
         centred = rows - self.mean_.astype(rows.dtype)
         projections = centred @ self.components_.T.astype(rows.dtype, copy=False)
         projections /= self._spread()
@@ -185,6 +183,22 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         samples = rows.reshape(-1, *self.sample_shape_)
         return samples.astype(projections.dtype, copy=False)
 
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """Name the projections.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str, of shape (n_components,)
+            From ``eigenfaces0`` on.
+        """
+        check_is_fitted(self)
+        return numbered_names(self, self.n_components_)
+
     def _spread(self) -> np.ndarray:
         """Return what each output is divided by, of shape (n_components,)."""
         whitened = (self.eigenvalues_ > 0) & self.whiten
@@ -209,3 +223,11 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def as_images(X: Any) -> Any:
+    """Turn faces and photos into grey images, and leave numbers as they are."""
+    if not holds_photos(X):
+        return X
+    photos = (face.pixels() for face in as_faces(X))
+    return [to_grey(pixels, white_level(pixels)) for pixels in photos]

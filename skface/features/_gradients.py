@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._linalg import principal_axes, standardized
 from .._orientations import N_ORIENTATIONS, orientation_cells
 from .._validation import check_count, check_samples
-from ._dense import DenseDescriptor
+from ._dense import ROUNDING, DenseDescriptor
 
 _PCA_WINDOWS = 64
 
@@ -40,6 +40,8 @@ class GradientHistograms(DenseDescriptor):
         True adds the blocks of the window's mirror image to its bag. "fold" keeps
         only the left half of each, so both sides of a face share one model at half
         the cost; x then runs from -1 to 0.
+    flatten : bool, default=False
+        Join each window's vectors into one row, for other libraries' estimators.
     image_shape : (rows, columns), optional
         Needed only when windows come as flat rows.
     n_jobs : int, optional
@@ -81,6 +83,7 @@ class GradientHistograms(DenseDescriptor):
         n_components: int | None = 32,
         standardize: bool = False,
         mirror: bool | str = False,
+        flatten: bool = False,
         image_shape: tuple[int, int] | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -90,6 +93,7 @@ class GradientHistograms(DenseDescriptor):
         self.n_components = n_components
         self.standardize = standardize
         self.mirror = mirror
+        self.flatten = flatten
         self.image_shape = image_shape
         self.n_jobs = n_jobs
 
@@ -142,7 +146,7 @@ class GradientHistograms(DenseDescriptor):
     def _apply(self, windows: np.ndarray) -> np.ndarray:
         bags = super()._apply(windows)
         if self.standardize:
-            bags[..., :-2] = standardized(bags[..., :-2], axis=(1,))
+            bags[..., :-2] = standardized(bags[..., :-2], axis=(1,), noise=ROUNDING)
         return bags
 
     def _describe(self, windows: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._linalg import unit_rows
+from .._output import numbered_names
 from .._parallel import parallel_map, slices
 from .._validation import check_bags, check_count, check_positive, join_bags
 from ..mixture import Kernel, fit_mixture
@@ -147,6 +148,22 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         batches = [bags[part] for part in slices(len(bags), 8)]
         results = parallel_map(partial(self._batch, kernel), batches, self.n_jobs)
         return np.concatenate(list(results))
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """Name the values of a supervector.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str, of shape (n_gaussians * n_features,)
+            From ``gmmsupervectors0`` on.
+        """
+        check_is_fitted(self)
+        return numbered_names(self, self.ubm_.means.size)
 
     def _batch(self, kernel: Kernel, bags: np.ndarray) -> np.ndarray:
         """Return unit rows of shape (n_bags, n_gaussians * n_features)."""

@@ -13,6 +13,10 @@ _ADDED: dict[int, dict[str, Node]] = {
     },
     3: {
         "FaceVerifier": {"detector": None, "which_face": "largest"},
+        "DenseDCT": {"flatten": False},
+        "FaceNormalizer": {"flatten": False},
+        "GradientHistograms": {"flatten": False},
+        "TanTriggs": {"flatten": False},
     },
 }
 

@@ -49,11 +49,13 @@ SCHEMA = {
         "canvas eye_distance eye_row gamma window window_eye_row cell n_steps",
     ),
     "FaceNormalizer": Entry(
-        alignment.FaceNormalizer, "shape eye_distance eye_level n_jobs", "has_eyes_"
+        alignment.FaceNormalizer,
+        "shape eye_distance eye_level flatten n_jobs",
+        "has_eyes_",
     ),
     "TanTriggs": Entry(
         alignment.TanTriggs,
-        "gamma sigma_inner sigma_outer alpha tau image_shape n_jobs",
+        "gamma sigma_inner sigma_outer alpha tau flatten image_shape n_jobs",
         _INPUT,
     ),
     "WindowExtension": Entry(
@@ -64,7 +66,7 @@ SCHEMA = {
     ),
     "DenseDCT": Entry(
         features.DenseDCT,
-        "block_size n_coefficients step mirror image_shape n_jobs",
+        "block_size n_coefficients step mirror flatten image_shape n_jobs",
         _INPUT,
     ),
     "Eigenfaces": Entry(
@@ -81,7 +83,8 @@ SCHEMA = {
     ),
     "GradientHistograms": Entry(
         features.GradientHistograms,
-        "cell_size n_cells step n_components standardize mirror image_shape n_jobs",
+        "cell_size n_cells step n_components standardize mirror flatten image_shape "
+        "n_jobs",
         f"{_INPUT} mean_ components_",
     ),
     "CentroidClassifier": Entry(
@@ -122,6 +125,9 @@ SCHEMA = {
         "n_jobs",
         f"{_INPUT} features_ verifier_ background_images_ client_images_ skipped_ "
         "operating_point_",
+    ),
+    "OpenSetClassifier": Entry(
+        verification.OpenSetClassifier, "estimator", "estimator_"
     ),
     "OperatingPoint": Entry(
         verification.OperatingPoint,

@@ -6,6 +6,7 @@ from ._cosine import CosineVerifier
 from ._face_verifier import FaceVerifier
 from ._gmm import GMMUBMVerifier
 from ._mlp import MLPVerifier
+from ._open_set import OpenSetClassifier
 from ._operating_point import OperatingPoint, trials_needed
 from ._samples import spread_over_people
 
@@ -16,6 +17,7 @@ __all__ = [
     "FaceVerifier",
     "GMMUBMVerifier",
     "MLPVerifier",
+    "OpenSetClassifier",
     "OperatingPoint",
     "TooFewPeopleError",
     "VerifierMixin",

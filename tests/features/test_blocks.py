@@ -130,6 +130,12 @@ def test_standardized_histograms():
     assert_allclose(bags[..., -2:], plain[..., -2:])
 
 
+def test_rounding_is_not_standardised_into_a_feature():
+    stripes = np.tile(noise(1, 1, 20), (1, 24, 1)).astype(np.float32)
+    vectors = DenseDCT(n_coefficients=14).fit_transform(stripes)[0, :, :-2]
+    assert vectors.any(axis=0).tolist() == [down == 0 for down, _ in ZIGZAG[1:]]
+
+
 def test_bad_windows():
     with pytest.raises(ValueError, match=r"\(20, 24\).*fitted on \(24, 20\)"):
         DCTMod2().fit(noise(1, 24, 20)).transform(noise(1, 20, 24))

@@ -4,8 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
 
-from skface import Eigenfaces, EigenfacesDisplay, ReconstructionDisplay
+from skface import (
+    CentroidClassifier,
+    Eigenfaces,
+    EigenfacesDisplay,
+    Face,
+    FaceNormalizer,
+    ReconstructionDisplay,
+)
 
 sizes = st.integers(6, 40)
 
@@ -81,3 +89,32 @@ def test_images_names_and_displays(ax):
     )
     assert_allclose(display.reconstructions[11], images[:2])
     assert np.abs(display.reconstructions[2] - images[:2]).max() > 1
+
+
+def test_faces_are_taken_whole(faces, ax):
+    X = faces[0][:9]
+    images = np.array([face.pixels() / 255 for face in X])
+    model = Eigenfaces(4).fit(X)
+    assert_allclose(model.transform(X), Eigenfaces(4).fit_transform(images), atol=1e-3)
+    display = ReconstructionDisplay.from_estimator(model, X[:2], ax=ax)
+    assert_allclose(display.originals, images[:2], atol=1e-6)
+    with pytest.raises(ValueError, match="FaceNormalizer brings images to one shape"):
+        Eigenfaces().fit([X[0], Face(images[0, 1:])])
+
+
+@pytest.mark.parametrize("pca", [Eigenfaces(5), PCA(5, whiten=True, svd_solver="full")])
+def test_displays_of_a_pipeline(faces, ax, pca):
+    features = make_pipeline(FaceNormalizer((20, 16), flatten=True), "passthrough", pca)
+    model = make_pipeline(features, CentroidClassifier()).fit(*faces)
+    shown = EigenfacesDisplay.from_estimator(model, ax=ax)
+    assert_allclose(shown.eigenfaces, pca.components_.reshape(5, 20, 16))
+    shown = ReconstructionDisplay.from_estimator(model, faces[0][:2], ax=ax)
+    expected = pca.inverse_transform(features.transform(faces[0][:2]))
+    assert_allclose(shown.reconstructions[5].reshape(2, -1), expected, atol=1e-5)
+
+    with pytest.raises(ValueError, match="give image_shape"):
+        EigenfacesDisplay.from_estimator(pca, ax=ax)
+    shown = EigenfacesDisplay.from_estimator(pca, image_shape=(20, 16), ax=ax)
+    assert shown.mean_face.shape == (20, 16)
+    with pytest.raises(ValueError, match="no eigenfaces"):
+        EigenfacesDisplay.from_estimator(model[-1], ax=ax)
