@@ -1,8 +1,15 @@
 """Sphinx settings for the manual."""
 
+import re
+
 project = "skface"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-exclude_patterns = ["_build"]
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx_gallery.gen_gallery",
+]
+exclude_patterns = ["_build", "examples"]
 html_theme = "furo"
 html_title = "skface"
 html_show_copyright = False
@@ -17,3 +24,24 @@ autodoc_default_options = {
     "exclude-members": "set_score_request,set_fit_request",
 }
 napoleon_use_ivar = True
+sphinx_gallery_conf = {
+    "examples_dirs": "examples",
+    "gallery_dirs": "auto_examples",
+    "within_subsection_order": "FileNameSortKey",
+    "abort_on_example_error": True,
+    "download_all_examples": False,
+    "write_computation_times": False,
+    # The examples read their folder from the command line, which a notebook lacks.
+    "notebook_extensions": set(),
+}
+
+
+def _list_references(app, what, name, obj, options, lines):
+    """Make each docstring's references a list, as footnotes would clash on one page."""
+    for i, line in enumerate(lines):
+        line = re.sub(r"^(\s*)\.\. \[(\d)\] ", r"\1\2. ", line)
+        lines[i] = re.sub(r"(\[\d\])_", r"\1", line)
+
+
+def setup(app):
+    app.connect("autodoc-process-docstring", _list_references)
