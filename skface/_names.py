@@ -10,6 +10,9 @@ import numpy as np
 _JOINERS = re.compile(r"[\u200c\u200d\u034f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 # Drawn as blanks, though Unicode does not count them as spaces.
 _FILLERS = re.compile(r"[\u115f\u1160\u2800\u3164\uffa0]")
+_COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
+# The apostrophes and hyphens that editors put in place of the typed ones.
+_AS_TYPED = str.maketrans("\u2018\u2019\u02bc\u2010\u2013\u2014", "'''---")
 
 
 def clean_name(name: str) -> str:
@@ -20,6 +23,7 @@ def clean_name(name: str) -> str:
     """
     if not (name.isascii() and name.isprintable()):
         name = _FILLERS.sub(" ", name.encode(errors="backslashreplace").decode())
+        name = _COLOUR_CODES.sub("", name)
         name = unicodedata.normalize("NFC", "".join(filter(_is_spelling, name)))
     return " ".join(name.split())
 
@@ -32,7 +36,9 @@ def _is_spelling(character: str) -> bool:
 def check_spelling(name: str, spellings: dict[str, str]) -> None:
     """Add a clean name to those seen, refusing one that only looks like another."""
     key = unicodedata.normalize("NFKC", _JOINERS.sub("", name)).casefold()
-    if (known := spellings.setdefault(clean_name(key), name)) != name:
+    if (
+        known := spellings.setdefault(clean_name(key.translate(_AS_TYPED)), name)
+    ) != name:
         is_case = known.casefold() == name.casefold()
         how = "letter case" if is_case else "invisible or look-alike characters"
         raise ValueError(

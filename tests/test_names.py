@@ -13,6 +13,7 @@ texts = st.text(st.characters(exclude_categories=()))
     "name",
     [
         "Zoe\N{COMBINING DIAERESIS} B",
+        "\x1b[32mZoë B\x1b[0m",
         " Zoë\N{NO-BREAK SPACE}\tB\n",
         "\ufeffZo\N{SOFT HYPHEN}ë B\N{ZERO WIDTH SPACE}",
         "\N{RIGHT-TO-LEFT OVERRIDE}Zoë\N{HANGUL FILLER}B\x07",
@@ -26,6 +27,7 @@ def test_one_name_has_one_spelling(name):
 @pytest.mark.parametrize(
     ("other", "cause"),
     [
+        ("O\N{RIGHT SINGLE QUOTATION MARK}Neil", "look-alike"),
         ("ada", "letter case"),
         ("A\N{ZERO WIDTH JOINER}da", "invisible"),
         ("\N{FULLWIDTH LATIN CAPITAL LETTER A}da", "look-alike"),
@@ -34,7 +36,7 @@ def test_one_name_has_one_spelling(name):
 )
 def test_names_that_cannot_be_told_apart(other, cause):
     with pytest.raises(ValueError, match=cause):
-        clean_names(["Ada", other])
+        clean_names(["Ada", "O'Neil", other])
 
 
 def test_what_spells_a_name_is_kept():

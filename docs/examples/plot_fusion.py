@@ -30,7 +30,7 @@ protocol = make_protocol(X, y)
 
 eigenfaces = make_pipeline(FaceNormalizer((40, 32)), Eigenfaces(30), CosineVerifier())
 results = {
-    "GMM": evaluate(make_recipe("gmm-80x64"), protocol),
+    "GMM": evaluate(make_recipe("gmm-40x32"), protocol),
     "Eigenfaces": evaluate(eigenfaces, protocol),
 }
 results["Fused"] = fuse(list(results.values()))
