@@ -1,35 +1,153 @@
-"""Write a file whole or not at all."""
+"""Write a file whole or not at all, and never over somebody's work."""
 
 import glob
+import hashlib
 import os
-import tempfile
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote, unquote
 
 _SUFFIX = ".partial"
+_RECORD = ".skface-outputs"
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[IO[bytes]]:
-    """Yield a file that only its owner can read, which then replaces ``path``."""
+def atomic_write(path: Path, *, private: bool = True) -> Iterator[IO[bytes]]:
+    """Yield a file that then replaces ``path``.
+
+    Only its owner can read a ``private`` file. On Windows it has its folder's
+    permissions instead.
+    """
     path = path.resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
-    descriptor, partial = tempfile.mkstemp(_SUFFIX, f".{path.name}.", path.parent)
+    if path.exists() and not path.is_file():
+        raise FileExistsError(f"Cannot write {path}: it is a folder or a device.")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}{_SUFFIX}")
+    opener = partial(os.open, mode=0o600 if private else 0o666)
     try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        Path(partial).replace(path)
+        with _naming(path, draft):
+            with open(draft, "x+b", opener=opener) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
     finally:
-        Path(partial).unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
 def remove_partial_writes(path: Path) -> None:
     """Delete what killed writers of ``path`` left. No other may be at work."""
     path = path.resolve()
-    for partial in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}{_SUFFIX}"):
-        partial.unlink()
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}{_SUFFIX}"):
+        draft.unlink()
+
+
+@contextmanager
+def _naming(path: Path, draft: Path | None = None) -> Iterator[None]:
+    """Name ``path`` in errors that name no file, as a full disk's, or its draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+class Outputs:
+    """The files that one job writes into a folder.
+
+    A file is replaced only if an earlier run of the same job wrote it, nobody has
+    changed it since, and it is not an input. To tell, the folder keeps a checksum of
+    each file with its job, in ``.skface-outputs``.
+
+    Parameters
+    ----------
+    folder : path-like
+        It is made when the first file is written.
+    job : iterable
+        What two runs of one job have in common, such as the command and its data.
+        A ``Path`` counts by where it leads, and anything else by its text.
+    inputs : iterable of path-like, default=()
+        Files that the job reads.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     Outputs(folder, ["count", "monday"]).write("total.txt", b"3")
+    ...     Outputs(folder, ["count", "friday"]).check("total.txt")
+    Traceback (most recent call last):
+    FileExistsError: ...total.txt would be lost...
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        job: Iterable[object],
+        inputs: Iterable[str | os.PathLike[str]] = (),
+    ) -> None:
+        self.folder = Path(folder)
+        self._job = [str(p.resolve() if isinstance(p, Path) else p) for p in job]
+        self._inputs = {os.path.realpath(path) for path in inputs}
+        self._record = self.folder / _RECORD
+        self._entries: set[str] = set()
+        self._written: set[str] = set()
+        if self._record.exists():
+            self._entries.update(self._record.read_text("ascii", "replace").split())
+
+    def check(self, *names: str) -> None:
+        """Raise unless all these files may be written; best called before long work."""
+        for name in names:
+            path = self.folder / name
+            if not path.parent.resolve().is_relative_to(self.folder.resolve()):
+                raise ValueError(f"{path} is outside the folder {self.folder}.")
+            if os.path.realpath(path) in self._inputs:
+                raise FileExistsError(f"{path} is an input. Write somewhere else.")
+            if os.path.lexists(path) and not self._is_own(name):
+                raise FileExistsError(
+                    f"{path} would be lost: it is from another job, or has been "
+                    "edited. Write somewhere else, or remove it."
+                )
+
+    def write(self, name: str, content: bytes, *, private: bool = False) -> None:
+        """Write a file, for its owner alone if it is ``private``, as faces are."""
+        with self.writing(name) as path, atomic_write(path, private=private) as file:
+            file.write(content)
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Path]:
+        """Yield the path of a file that the caller writes, with ``atomic_write``."""
+        self.check(name)
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield path
+        self._written.add(name)
+        if (entry := self._entry(name)) not in self._entries:
+            self._entries.add(entry)
+            with _naming(self._record), self._record.open("a") as record:
+                record.write(f"\n{entry}")
+
+    def remove_stale(self) -> None:
+        """Delete what earlier runs of this job wrote, and this run has not."""
+        names = {unquote(entry.partition(":")[2]) for entry in self._entries}
+        for name in names - self._written:
+            path = self.folder / name
+            if os.path.realpath(path) not in self._inputs and self._is_own(name):
+                path.unlink()
+
+    def _is_own(self, name: str) -> bool:
+        path = self.folder / name
+        is_plain_file = path.is_file() and not path.is_symlink()
+        return is_plain_file and self._entry(name) in self._entries
+
+    def _entry(self, name: str) -> str:
+        """Return the record's line for a file as it is now, if this job wrote it."""
+        with (self.folder / name).open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        checksum = hashlib.sha256(ascii([self._job, name, content]).encode())
+        return f"{checksum.hexdigest()}:{quote(os.fsencode(name))}"
