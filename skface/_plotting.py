@@ -13,6 +13,15 @@ def literal(text: str | None) -> str | None:
     return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")
 
 
+def limit_percent_axis(ax: "Axes") -> None:
+    """Fit the y axis to all that is drawn, but never past 0 or 100."""
+    low, high = ax.dataLim.intervaly
+    margin = (high - low) / 20 or 1
+    ax.set_ylim(max(low - margin, 0), min(high + margin, 100))
+    for line in ax.lines:
+        line.set(clip_on=False, zorder=3)  # On an edge, it shows above the frame.
+
+
 class Display:
     """Data for a plot. After :meth:`plot` it has ``ax_`` and ``figure_``."""
 

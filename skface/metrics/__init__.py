@@ -2,6 +2,7 @@
 
 from ._calibration import ScoreCalibrator
 from ._costs import cllr, expected_performance_curve, min_cllr, min_detection_cost
+from ._groups import compare_groups
 from ._identification import cmc_curve, open_set_curve, open_set_rates, rank_k_rate
 from ._identification_displays import CMCDisplay, OpenSetDisplay
 from ._rates import (
@@ -18,7 +19,7 @@ from ._rates import (
 )
 from ._score_files import load_scores, save_scores
 from ._scorers import eer_scorer, identification_scorer, make_verification_scorer
-from ._trials import Trials, client_columns, client_scores
+from ._trials import Trials, client_columns, client_scores, common_trials
 from ._uncertainty import Interval, Intervals, compare_systems, confidence_intervals
 from ._verification_displays import DETDisplay, EPCDisplay, ScoreDistributionDisplay
 
@@ -38,6 +39,8 @@ __all__ = [
     "client_scores",
     "cllr",
     "cmc_curve",
+    "common_trials",
+    "compare_groups",
     "compare_systems",
     "confidence_intervals",
     "eer_scorer",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from .._plotting import Display
+from .._plotting import Display, limit_percent_axis
 from ._identification import cmc_curve, open_set_curve
 from ._trials import client_scores
 
@@ -133,6 +133,7 @@ class CMCDisplay(_MatrixDisplay):
         ax.xaxis.set_major_formatter("{x:g}")
         ax.xaxis.set_minor_formatter("")
         ax.set(xlabel="Rank", ylabel="Identification rate (%)")
+        limit_percent_axis(ax)
         ax.grid(visible=True, alpha=0.3)
 
 
@@ -183,4 +184,5 @@ class OpenSetDisplay(_MatrixDisplay):
         ax.xaxis.set_major_formatter("{x:g}%")
         ax.set(xlim=(0, 100), xlabel="Strangers given a name")
         ax.set_ylabel("Clients rightly named (%)")
+        limit_percent_axis(ax)
         ax.grid(visible=True, alpha=0.3)

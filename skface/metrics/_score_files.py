@@ -1,17 +1,26 @@
 """Read and write score files in Bob's formats."""
 
 import csv
+import gzip
+import io
+import math
 import os
+import shutil
+import tarfile
+import tempfile
+import zlib
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
+from .._files import atomic_write
+from .._names import check_spelling, clean_name
 from .._parallel import slices
 from .._tables import (
+    MAX_BYTES,
+    column_names,
     find_header,
     parse_number,
     protect,
@@ -23,18 +32,27 @@ from ._rates import check_trials
 from ._trials import Trials
 
 _COLUMNS = ("probe_template_id", "probe_subject_id", "bio_ref_subject_id", "score")
+_ATTRIBUTE = "probe_"
 
 #: Where the subject, claim, score and probe stand in a file without a header.
 _LAYOUTS = {4: (1, 0, 3, 2), 5: (2, 0, 4, 3)}
 
+#: Each line's number, and its subject, claim, score, probe and attributes.
+Rows = Iterator[tuple[int, list[str]]]
+
 
 def load_scores(path: str | os.PathLike[str]) -> Trials:
-    """Read a score file in any of Bob's four formats.
+    """Read a score file in any of Bob's four formats, or a tar archive of one.
 
     They are CSV with the columns ``probe_template_id``, ``probe_subject_id``,
     ``bio_ref_subject_id`` and ``score``; and, parted by spaces and with no header,
     ``claimed_id real_id probe score``, ``claimed_id model real_id probe score``, or
-    a label (1 or -1) and a score.
+    a label (1 or -1) and a score. A CSV's other columns that start with ``probe_``
+    become attributes: ``probe_gender`` is ``gender``.
+
+    The score ``nan`` or ``None`` marks a probe that the system failed on. As with a
+    photo that has no face, its genuine trial is a false rejection, and it makes no
+    impostor trial.
 
     Parameters
     ----------
@@ -44,37 +62,106 @@ def load_scores(path: str | os.PathLike[str]) -> Trials:
     Returns
     -------
     trials : Trials
-        One for each row, in the file's order.
+        In the file's order. Its ``failed`` names the failed probes.
     """
     path = Path(path)
-    if find_header(path, _COLUMNS[1:]):
-        rows = read_table(path, _COLUMNS[1:], _COLUMNS[:1])
-    else:
-        rows = _plain_rows(path)
-    people: dict[str, int] = defaultdict(count().__next__)
-    probes: dict[str, int] = defaultdict(count().__next__)
-    codes, scores = array("i"), array("d")
-    for line, (subject, claim, cell, probe) in rows:
+    with tempfile.TemporaryDirectory() as folder:
         try:
-            score = parse_number(cell)
-            if not score < np.inf:
+            text = _extract(path, Path(folder)) if tarfile.is_tarfile(path) else path
+        except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise ValueError(f"{path} is damaged: {error}.") from None
+        try:
+            return _read(text)
+        except ValueError as error:
+            raise ValueError(str(error).replace(str(text), str(path))) from None
+
+
+def _extract(archive: Path, folder: Path) -> Path:
+    """Copy out an archive's one file, passing over hidden ones such as macOS adds."""
+    with tarfile.open(archive) as tar, (folder / "scores").open("wb") as copy:
+        files = [m for m in tar if m.isfile() and Path(m.name).name[:1] != "."]
+        if len(files) != 1 or files[0].size > MAX_BYTES:
+            raise ValueError(
+                f"{archive} must hold one score file, of at most {MAX_BYTES >> 30} "
+                f"GiB; it has {len(files)}."
+            )
+        shutil.copyfileobj(tar.extractfile(files[0]), copy)  # type: ignore[arg-type]
+    return folder / "scores"
+
+
+class _People(dict[str, int]):
+    """Number people as they appear, one number for all spellings of a name."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self._spellings: dict[str, str] = {}
+
+    def __missing__(self, cell: str) -> int:
+        name = clean_name(unprotect(cell))
+        if cell and not name:
+            raise ValueError(f"the name {cell!r} is empty.")
+        check_spelling(name, self._spellings)
+        self[cell] = self.numbers.setdefault(name, len(self.numbers))
+        return self[cell]
+
+
+def _read(path: Path) -> Trials:
+    rows, extras = _rows(path)
+    people = _People()
+    probes: dict[tuple[str, ...], int] = {}
+    failed: dict[str, None] = {}
+    codes, scores = array("i"), array("d")
+    for line, (subject, claim, cell, *probe) in rows:
+        try:
+            score = math.nan if cell == "None" else parse_number(cell)
+            who, whom = people[subject], people[claim]
+            if score == math.inf:
                 raise ValueError(f"the score is {cell}.")
         except ValueError as error:
             raise ValueError(f"{path}, line {line}: {error}") from None
+        if not score > -math.inf:
+            failed[unprotect(probe[0]) or f"line {line}"] = None
+            if math.isnan(score) and who != whom:
+                continue
+            score = -math.inf
         scores.append(score)
-        codes.extend((probes[probe], people[subject], people[claim]))
+        codes.extend((probes.setdefault(tuple(probe), len(probes)), who, whom))
 
     probe_codes, subjects, claims = np.array(codes).reshape(-1, 3).T
     try:
         y_true, y_score = check_trials(subjects == claims, scores)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    probe_names = np.array([unprotect(name) for name in probes])
-    names = np.array([] if "" in people else [*map(unprotect, people)], dtype=str)
-    return Trials(y_true, y_score, probe_codes, subjects, claims, probe_names, names)
+    names, *columns = np.array([[*map(unprotect, probe)] for probe in probes]).T
+    return Trials(
+        y_true,
+        y_score,
+        probe_codes,
+        subjects,
+        claims,
+        probes=names,
+        people=np.array([] if "" in people else list(people.numbers), dtype=str),
+        attributes={
+            name.removeprefix(_ATTRIBUTE): np.array([*map(clean_name, column)])
+            for name, column in zip(extras, columns, strict=True)
+        },
+        failed=tuple(failed),
+    )
 
 
-def _plain_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+def _rows(path: Path) -> tuple[Rows, list[str]]:
+    """Return the rows, and the columns that their attributes come from."""
+    required = _COLUMNS[1:]
+    if not find_header(path, required):
+        return _plain_rows(path), []
+    names = column_names(path, required)
+    probe = _COLUMNS[0] if _COLUMNS[0] in names else "probe_key"
+    others = [name for name in names if name not in (*required, probe)]
+    extras = [name for name in others if name.startswith(_ATTRIBUTE)]
+    return read_table(path, required, (probe, *extras)), extras
+
+
+def _plain_rows(path: Path) -> Rows:
     width = None
     for line, text in enumerate(text_lines(path), 1):
         cells = text.split()
@@ -89,11 +176,15 @@ def _plain_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
             )
         if width in _LAYOUTS:
             yield line, [cells[i] for i in _LAYOUTS[width]]
-        elif (label := cells[0].lstrip("+")) in ("1", "-1"):
+            continue
+        try:
             # The nameless client is claimed by themselves, or by somebody else.
-            yield line, ["" if label == "1" else "-1", "", cells[1], ""]
-        else:
-            raise ValueError(f"{path}, line {line}: the label must be 1 or -1.")
+            subject = {1.0: "", -1.0: "impostor"}[parse_number(cells[0])]
+        except (KeyError, ValueError):
+            raise ValueError(
+                f"{path}, line {line}: the label is {cells[0]!r}, not 1 or -1."
+            ) from None
+        yield line, [subject, "", cells[1], ""]
 
 
 def save_scores(trials: Trials, path: str | os.PathLike[str]) -> None:
@@ -105,20 +196,25 @@ def save_scores(trials: Trials, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     trials : Trials
-        They must have identities.
+        They must have identities. An attribute ``sex`` goes in ``probe_sex``.
     path : path-like
         The file to write.
     """
     if not len(trials.people):
         raise ValueError("These trials have no identities, which the CSV format needs.")
-    probes, people = (
-        np.array([protect(name) for name in names.tolist()], dtype=object)
-        for names in (trials.probes, trials.people)
+    extras = {_ATTRIBUTE + name: cells for name, cells in trials.attributes.items()}
+    extras = {name: cells for name, cells in extras.items() if name not in _COLUMNS}
+    probes, people, *attributes = (
+        np.array([protect(cell) for cell in cells.tolist()], dtype=object)
+        for cells in (trials.probes, trials.people, *extras.values())
     )
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(_COLUMNS)
+    with atomic_write(Path(path), private=False) as file:
+        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+        writer = csv.writer(text)
+        writer.writerow([*_COLUMNS, *extras])
         for part in slices(len(trials.y_score), 2**16):
             rows = trials.select(part)
             names = probes[rows.probe], people[rows.subject], people[rows.claim]
-            writer.writerows(zip(*names, rows.y_score.tolist(), strict=True))
+            others = (cells[rows.probe] for cells in attributes)
+            writer.writerows(zip(*names, rows.y_score.tolist(), *others, strict=True))
+        text.detach()

@@ -1,11 +1,15 @@
 """From a matrix of scores to genuine and impostor trials."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def client_scores(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
@@ -95,6 +99,10 @@ class Trials:
         Who is in it and whom they claim to be, as positions in ``people``.
     probes, people : ndarray of str
         Names. ``people`` is empty if the scores came without identities.
+    attributes : dict of str to ndarray of shape (n_probes,), optional
+        More about each of ``probes``, as text, such as the sex or the camera.
+    failed : tuple of str, default=()
+        The probes for which a score file had no score.
 
     See Also
     --------
@@ -115,6 +123,8 @@ class Trials:
     claim: np.ndarray
     probes: np.ndarray
     people: np.ndarray
+    attributes: dict[str, np.ndarray] = field(default_factory=dict)
+    failed: tuple[str, ...] = ()
 
     @classmethod
     def from_scores(
@@ -125,6 +135,7 @@ class Trials:
         *,
         subjects: ArrayLike | None = None,
         probes: ArrayLike | None = None,
+        attributes: Mapping[str, np.ndarray] | None = None,
     ) -> Self:
         """Pick the trials out of an ``(n_probes, n_clients)`` matrix.
 
@@ -146,6 +157,8 @@ class Trials:
             None counts as a person of its own.
         probes : array-like of shape (n_probes,), optional
             Names for the probes; their positions by default.
+        attributes : dict of str to ndarray of shape (n_probes,), optional
+            More about each probe, as text.
 
         Returns
         -------
@@ -165,7 +178,7 @@ class Trials:
         claim, subject = np.split(codes.astype(np.int32), [len(clients)])
         probes = np.asarray(range(len(own)) if probes is None else probes, dtype=str)
         per_trial = genuine[used], scores[used], probe, subject[probe], claim[column]
-        return cls(*per_trial, probes, people)
+        return cls(*per_trial, probes, people, dict(attributes or {}))
 
     def select(self, mask: np.ndarray | slice) -> Self:
         """Return some of the trials.
@@ -183,6 +196,27 @@ class Trials:
         per_trial = ("y_true", "y_score", "probe", "subject", "claim")
         return replace(self, **{name: getattr(self, name)[mask] for name in per_trial})
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the trials as a table. This needs pandas.
+
+        Returns
+        -------
+        frame : DataFrame of shape (n_trials, n_columns)
+            ``probe``, ``subject`` and ``claim``, if there are identities; ``genuine``
+            and ``score``; and the attributes. One whose name is taken gets the
+            prefix ``probe_``.
+        """
+        import pandas as pd
+
+        columns = {"genuine": self.y_true, "score": self.y_score}
+        if len(self.people):
+            subject, claim = self.people[[self.subject, self.claim]]
+            probe = self.probes[self.probe]
+            columns = {"probe": probe, "subject": subject, "claim": claim} | columns
+        for name, cells in self.attributes.items():
+            columns[f"probe_{name}" if name in columns else name] = cells[self.probe]
+        return pd.DataFrame(columns)
+
     def require_same(self, other: Self) -> None:
         """Raise unless both hold the same claims in the same order.
 
@@ -191,12 +225,72 @@ class Trials:
         other : Trials
             Another system's trials.
         """
-        same = np.array_equal(self.y_true, other.y_true)
-        if same and len(self.people) and len(other.people):
-            ours, theirs = (t.people[[t.subject, t.claim]] for t in (self, other))
-            same = np.array_equal(ours, theirs)
-        if not same:
+        if not _in_step(self, other):
             raise ValueError(
                 "The systems were not scored on the same trials in the same order "
                 f"({len(self.y_true)} and {len(other.y_true)} trials)."
             )
+
+
+def common_trials(systems: Sequence[Trials]) -> list[np.ndarray]:
+    """Match the trials of several systems, by their probes' and people's names.
+
+    The order may differ. So may the impostor trials, since a probe in which a system
+    finds no face makes none.
+
+    Parameters
+    ----------
+    systems : sequence of Trials
+        They must have the same genuine trials.
+
+    Returns
+    -------
+    positions : list of ndarray of shape (n_common,)
+        For each system, where it has the trials that all have, in the first's order.
+    """
+    first = systems[0]
+    if all(len(trials.people) for trials in systems):
+        keys = _keys(systems)
+        shared = np.all([np.isin(keys[0], key) for key in keys], axis=0)
+        n_genuine = first.y_true[shared].sum()
+        has_impostors = n_genuine < shared.sum()
+        if has_impostors and all(t.y_true.sum() == n_genuine for t in systems):
+            return [_positions(keys[0][shared], key) for key in keys]
+    # The systems may have other names for the probes, or none.
+    for trials in systems:
+        first.require_same(trials)
+    return [np.arange(len(first.y_true))] * len(systems)
+
+
+def _keys(systems: Sequence[Trials]) -> list[np.ndarray]:
+    """Number the trials alike in all systems. Repeats of one are numbered apart."""
+    probes = np.unique(np.concatenate([trials.probes for trials in systems]))
+    people = np.unique(np.concatenate([trials.people for trials in systems]))
+    keys = []
+    for trials in systems:
+        probe = np.searchsorted(probes, trials.probes)[trials.probe]
+        person = np.searchsorted(people, trials.people)
+        key = np.ravel_multi_index(
+            (probe, person[trials.subject], person[trials.claim]),
+            (len(probes), len(people), len(people)),
+        )
+        order = np.argsort(key, kind="stable")
+        repeat = np.arange(len(key)) - np.searchsorted(key[order], key[order])
+        key[order] += repeat * (len(probes) * len(people) ** 2)
+        keys.append(key)
+    return keys
+
+
+def _positions(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    order = np.argsort(keys)
+    return order[np.searchsorted(keys, wanted, sorter=order)]
+
+
+def _in_step(first: Trials, second: Trials) -> bool:
+    if not np.array_equal(first.y_true, second.y_true):
+        return False
+    if len(first.people) and len(second.people):
+        ours, theirs = (t.people[[t.subject, t.claim]] for t in (first, second))
+        return np.array_equal(ours, theirs)
+    # Without names, other failures would have dropped other impostor trials.
+    return first.failed == second.failed

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from .._validation import check_count
 from ._rates import check_trials
-from ._trials import Trials
+from ._trials import Trials, common_trials
 
 Interval = tuple[float, float]
 Seed = int | np.random.RandomState | None
@@ -47,7 +47,7 @@ class Comparison(NamedTuple):
 
 def confidence_intervals(
     trials: Trials,
-    threshold: float,
+    threshold: float | np.ndarray,
     *,
     confidence: float = 0.95,
     n_resamples: int = 2000,
@@ -64,7 +64,7 @@ def confidence_intervals(
     ----------
     trials : Trials
         The scored claims.
-    threshold : float
+    threshold : float or ndarray of shape (n_trials,)
         The lowest score that is accepted.
     confidence : float, default=0.95
         The share of test sets whose interval should cover the truth.
@@ -82,24 +82,38 @@ def confidence_intervals(
     ----------
     .. [1] D. B. Rubin, "The Bayesian bootstrap", Annals of Statistics 9, 1981.
     """
-    errors = _errors(trials, threshold)
-    far, frr = _resample(trials, errors, n_resamples, random_state)
-    intervals = [_percentiles(r, confidence) for r in (far, frr, (far + frr) / 2)]
-    unseen = 0.0
-    for i, kind in enumerate((~trials.y_true, trials.y_true)):
+    errors, kinds = trial_errors(trials, threshold), [~trials.y_true, trials.y_true]
+    far_draws, frr_draws = _resample(trials, errors, kinds, n_resamples, random_state)
+    far = _rate_interval(far_draws, errors[~trials.y_true], confidence)
+    frr = _rate_interval(frr_draws, errors[trials.y_true], confidence)
+    low, high = _percentiles((far_draws + frr_draws) / 2, confidence)
+    for kind, (_, bound) in zip(kinds, (far, frr), strict=True):
         if not errors[kind].any():
-            bound = float(-special.expm1(np.log((1 - confidence) / 2) / kind.sum()))
-            intervals[i] = 0.0, bound
-            unseen += bound / 2
-    low, high = intervals[2]
-    return Intervals(intervals[0], intervals[1], (low, high + unseen))
+            high += bound / 2
+    return Intervals(far, frr, (low, high))
+
+
+def rate_intervals(
+    trials: Trials,
+    errors: np.ndarray,
+    masks: list[np.ndarray],
+    confidence: float,
+    n_resamples: int,
+    random_state: Seed,
+) -> list[Interval]:
+    """Return an interval for the error rate under each mask of one kind of trial."""
+    draws = _resample(trials, errors, masks, n_resamples, random_state)
+    return [
+        _rate_interval(rates, errors[mask], confidence)
+        for rates, mask in zip(draws, masks, strict=True)
+    ]
 
 
 def compare_systems(
     first: Trials,
-    first_threshold: float,
+    first_threshold: float | np.ndarray,
     second: Trials,
-    second_threshold: float,
+    second_threshold: float | np.ndarray,
     *,
     confidence: float = 0.95,
     n_resamples: int = 2000,
@@ -111,11 +125,12 @@ def compare_systems(
     ----------
     first : Trials
         One system's trials.
-    first_threshold : float
+    first_threshold : float or ndarray of shape (n_trials,)
         Its threshold.
     second : Trials
-        The other system's scores for the same claims, in the same order.
-    second_threshold : float
+        The other system's scores for the same claims. Impostor trials that only
+        one has are left out; see :func:`common_trials`.
+    second_threshold : float or ndarray of shape (n_trials,)
         Its threshold.
     confidence : float, default=0.95
         The share of test sets whose interval should cover the truth.
@@ -133,19 +148,34 @@ def compare_systems(
     p_value : float
         Two-sided, for no difference.
     """
-    first.require_same(second)
-    excess = _errors(first, first_threshold) - _errors(second, second_threshold)
-    difference = (excess[first.y_true].mean() + excess[~first.y_true].mean()) / 2
-    draws = np.mean(_resample(first, excess, n_resamples, random_state), axis=0)
+    ours, theirs = common_trials([first, second])
+    excess = trial_errors(first, first_threshold)[ours]
+    excess -= trial_errors(second, second_threshold)[theirs]
+    trials = first.select(ours)
+    kinds = [~trials.y_true, trials.y_true]
+    difference = np.mean([excess[kind].mean() for kind in kinds])
+    draws = np.mean(_resample(trials, excess, kinds, n_resamples, random_state), axis=0)
     rarer_side = min((draws <= 0).sum(), (draws >= 0).sum())
     p_value = min(1.0, 2 * (rarer_side + 1) / (len(draws) + 1))
     interval = _percentiles(draws, confidence)
     return Comparison(float(difference), interval, float(p_value))
 
 
-def _errors(trials: Trials, threshold: float) -> np.ndarray:
+def trial_errors(trials: Trials, threshold: float | np.ndarray) -> np.ndarray:
+    """Return 1 for each trial that is wrongly decided, and 0 for the others."""
     genuine, scores = check_trials(trials.y_true, trials.y_score)
     return ((scores >= threshold) != genuine).astype(np.int8)
+
+
+def _rate_interval(
+    draws: np.ndarray, errors: np.ndarray, confidence: float
+) -> Interval:
+    """Take the draws' percentiles, or the binomial bound if they cannot vary."""
+    interval = _percentiles(draws, confidence)
+    if errors.any() and not errors.all():
+        return interval
+    bound = float(-special.expm1(np.log((1 - confidence) / 2) / len(errors)))
+    return (1 - bound, 1.0) if errors.all() else (0.0, bound)
 
 
 def _percentiles(draws: np.ndarray, confidence: float) -> Interval:
@@ -156,17 +186,21 @@ def _percentiles(draws: np.ndarray, confidence: float) -> Interval:
 
 
 def _resample(
-    trials: Trials, values: np.ndarray, n_resamples: int, random_state: Seed
+    trials: Trials,
+    values: np.ndarray,
+    masks: list[np.ndarray],
+    n_resamples: int,
+    random_state: Seed,
 ) -> list[np.ndarray]:
-    """Draw the mean of ``values`` over impostor trials, and over genuine ones.
+    """Draw the mean of ``values`` under each mask, which holds one kind of trial.
 
-    ``values`` is (n_trials,), and each of the two results is (n_resamples,).
+    ``values`` and the masks are (n_trials,), and each result is (n_resamples,).
     """
     check_count(n_resamples, "n_resamples", 2)
     rng = check_random_state(random_state)
     n_people, draws = len(trials.people), []
     if not n_people:
-        for kind in (~trials.y_true, trials.y_true):
+        for kind in masks:
             levels, counts = np.unique(values[kind], return_counts=True)
             n = counts.sum()
             draws.append(rng.multinomial(n, counts / n, n_resamples) @ levels / n)
@@ -174,8 +208,8 @@ def _resample(
 
     # Rubin's Bayesian bootstrap: weights are never zero, so no draw is left empty.
     weights = rng.standard_exponential((n_people, n_resamples))
-    for genuine in (False, True):
-        kind = trials.y_true == genuine
+    for kind in masks:
+        genuine = trials.y_true[kind].all()
         pairs = trials.subject[kind], trials.claim[kind]
         sums = []
         for counted in (values[kind].astype(float), np.ones(len(pairs[0]))):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 from sklearn.base import BaseEstimator
 
-from .._plotting import Display
+from .._plotting import Display, limit_percent_axis
 from ._costs import expected_performance_curve
 from ._rates import Curve, ErrorRates, check_trials
 from ._trials import Trials, client_scores
@@ -17,7 +17,7 @@ from ._trials import Trials, client_scores
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TICKS = [0.0001, 0.001, 0.01, 0.05, 0.2, 0.5]
+_TICKS = [0.0001, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99]
 
 Split = tuple[ArrayLike, ArrayLike]
 
@@ -150,18 +150,27 @@ class DETDisplay(_TrialsDisplay):
         return display.plot(ax, name=name, **kwargs)
 
     def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
-        low, high = _TICKS[0], 0.6
-        (self.line_,) = ax.plot(self.far, self.frr, label=label, **kwargs)
+        # A rate of zero is infinitely far away, so it is drawn at the first tick.
+        low = _TICKS[0]
+        far, frr = np.clip([self.far, self.frr], low, 1 - low)
+        (self.line_,) = ax.plot(far, frr, label=label, **kwargs)
+        # The axes end at 60%, unless that would hide most of some system's curve.
+        curves = [
+            line.get_xydata() for line in ax.lines if np.size(line.get_xdata()) > 1
+        ]
+        is_poor = any(np.max(curve, axis=1).min() > 0.4 for curve in curves)
+        high = 0.995 if is_poor else 0.6
         for point in self.operating_points:
-            # A rate of zero is infinitely far away, so it is marked on the edge.
-            far, frr = np.clip(point[:2], low, high)
-            ax.plot(far, frr, "o", color=self.line_.get_color(), clip_on=False)
+            marked = np.clip(point[:2], low, high)
+            ax.plot(*marked, "o", color=self.line_.get_color(), clip_on=False)
         scale = (lambda p: ndtri(np.clip(p, 1e-9, 1 - 1e-9)), ndtr)
         ax.set_xscale("function", functions=scale)
         ax.set_yscale("function", functions=scale)
+        labels = [f"{100 * tick:g}%" for tick in _TICKS]
         for axis in (ax.xaxis, ax.yaxis):
-            axis.set_ticks(_TICKS, [f"{100 * tick:g}%" for tick in _TICKS])
-        ax.set(xlim=(low, high), ylim=(low, high))
+            axis.set_ticks(_TICKS, [f"≤{labels[0]}", *labels[1:]])
+        ax.tick_params(labelsize="x-small" if is_poor else "small")
+        ax.set(xlim=(0.6 * low, high), ylim=(0.6 * low, high))
         ax.set(xlabel="False acceptance rate", ylabel="False rejection rate")
         ax.grid(visible=True, alpha=0.3)
 
@@ -279,6 +288,7 @@ class EPCDisplay(Display):
         (self.line_,) = ax.plot(self.weights, 100 * self.hter, label=label, **kwargs)
         ax.set(xlim=(0, 1), xlabel="Weight of the FAR in setting the threshold")
         ax.set_ylabel("Test HTER (%)")
+        limit_percent_axis(ax)
         ax.grid(visible=True, alpha=0.3)
 
 

@@ -158,6 +158,23 @@ def test_det_display_follows_scikit_learns_curve(ax):
     assert ax.get_legend().get_texts()[0].get_text().endswith(r"_a \$x\$")
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_best_and_the_worst_systems_stay_on_the_axes(ax, sign):
+    y, scores = [0, 0, 1, 1], sign * np.arange(4)
+    curve = metrics.DETDisplay.from_predictions(y, scores, ax=ax).line_.get_xydata()
+    low, high = ax.get_xlim()
+    assert high > 0.99 if sign < 0 else low < curve.max(axis=1).min() < 0.001
+    matrix = ["a", "b", None], sign * np.eye(3, 2), ["a", "b"]
+    for display, data in [
+        (metrics.EPCDisplay, (y, scores, y, scores)),
+        (metrics.CMCDisplay, matrix),
+        (metrics.OpenSetDisplay, matrix),
+    ]:
+        ax.clear()
+        bottom, top = display.from_predictions(*data, ax=ax).ax_.get_ylim()
+        assert 0 <= bottom < top <= 100
+
+
 @pytest.mark.parametrize(("column", "eer"), [(2, 0.0075), (3, 0.0554)])
 def test_xm2vts_scores(shared, column, eer):
     genuine, impostor = (

@@ -3,10 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import binomtest, norm
+from scipy.stats import binomtest, fisher_exact, norm
 
 from skface import ScoreCalibrator
-from skface.metrics import Trials, compare_systems, confidence_intervals
+from skface.metrics import (
+    Trials,
+    common_trials,
+    compare_groups,
+    compare_systems,
+    confidence_intervals,
+)
 
 
 def simulate(rng, n_clients=60, n_strangers=30, n_images=6):
@@ -61,6 +67,75 @@ def test_a_paired_comparison_sees_what_separate_intervals_hide():
     assert compare_systems(trials, 1.3, trials, 1.3) == (0, (0, 0), 1)
     with pytest.raises(ValueError, match="same trials"):
         compare_systems(trials, 1.3, simulate(np.random.default_rng(0), 9), 1.3)
+
+
+def test_trials_are_matched_by_name_whatever_their_order():
+    trials = simulate(np.random.default_rng(0))
+    lost = trials.probe == trials.probe.max()
+    order = np.random.default_rng(0).permutation(np.flatnonzero(~lost))
+    ours, theirs = common_trials([trials, trials.select(order)])
+    assert ours.tolist() == order[theirs].tolist() == np.flatnonzero(~lost).tolist()
+    assert compare_systems(trials, 1.3, trials.select(order), 1.3) == (0, (0, 0), 1)
+    renamed = replace(trials, probes=np.char.add(trials.probes, ".png"))
+    assert len(common_trials([trials, renamed])[1]) == len(trials.y_true)
+    with pytest.raises(ValueError, match="same trials"):
+        common_trials([trials, trials.select(slice(1, None))])
+
+
+def test_group_rates_are_those_of_the_groups_trials():
+    trials = simulate(np.random.default_rng(0))
+    of_person = np.array(["f", "m", ""])[trials.people.astype(int) % 3]
+    sex = np.array(["f", "m", ""])[np.arange(90).repeat(6) % 3]
+    trials = replace(trials, attributes={"sex": sex})
+    groups, frame = compare_groups(trials, 1.3, "sex"), trials.to_frame()
+    frame["error"] = (frame.score >= 1.3) != frame.genuine
+    rates = frame.groupby(["genuine", "sex"]).error.mean()
+    within = frame[~frame.genuine & (of_person[trials.claim] == frame.sex)]
+    assert list(groups.far) == ["f", "m"]
+    for name in groups.far:
+        assert groups.far[name].rate == rates[False, name]
+        assert groups.frr[name].rate == rates[True, name]
+        assert groups.far_within[name].rate == within[within.sex == name].error.mean()
+        assert (groups.far[name].n_people, groups.frr[name].n_people) == (10, 20)
+    assert not compare_groups(trials, 1.3, np.arange(540) % 2).far_within
+
+
+def test_with_one_trial_each_the_gap_test_is_fishers():
+    scores = np.diag([0] * 9 + [1] * 11 + [0] * 3 + [1] * 17)
+    trials = Trials.from_scores(range(40), scores, range(40))
+    groups = compare_groups(trials, 0.5, np.arange(40) // 20, n_resamples=10_000)
+    exact = fisher_exact([[9, 11], [3, 17]]).pvalue
+    assert groups.frr_p_value == pytest.approx(exact, abs=0.01)
+    assert groups.far_p_value == 1
+
+
+PEOPLE, SHOTS = np.divmod(np.arange(540), 6)
+
+
+@pytest.mark.parametrize(
+    ("groups", "threshold"),
+    [(PEOPLE % 2, 1.3), (PEOPLE % 8 == 0, 2.3), (SHOTS % 3, 1.3)],
+    ids=["halves", "a minority and rare errors", "cameras"],
+)
+def test_a_gap_is_seldom_found_where_there_is_none(groups, threshold):
+    rng, p_values = np.random.default_rng(0), []
+    for _ in range(400):
+        trials = simulate(rng)
+        # Each person does better in some groups and worse in others.
+        quirks = rng.normal(0, 0.3, (90, 3))[PEOPLE, groups.astype(int)]
+        trials = replace(trials, y_score=trials.y_score + quirks[trials.probe])
+        gaps = compare_groups(trials, threshold, groups, n_resamples=199)
+        p_values.append([gaps.far_p_value, gaps.frr_p_value])
+    found = np.mean(np.array(p_values) <= 0.05, axis=0)
+    assert ((found >= 0.02) & (found <= 0.08)).all(), found
+
+
+@pytest.mark.parametrize("groups", [PEOPLE % 2, SHOTS % 2])
+def test_a_real_gap_is_found(groups):
+    trials = simulate(np.random.default_rng(0))
+    trials = replace(trials, y_score=trials.y_score - 0.8 * groups[trials.probe])
+    gaps = compare_groups(trials, 1.3, groups)
+    assert max(gaps.far_p_value, gaps.frr_p_value) < 0.01
 
 
 def test_calibration_recovers_the_true_likelihood_ratio():
