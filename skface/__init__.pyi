@@ -4,6 +4,7 @@ from ._folds import OpenSetKFold as OpenSetKFold
 from .alignment import FaceNormalizer as FaceNormalizer
 from .alignment import TanTriggs as TanTriggs
 from .alignment import WindowExtension as WindowExtension
+from .datasets import PairProtocol as PairProtocol
 from .datasets import Protocol as Protocol
 from .detection import EyeLocator as EyeLocator
 from .detection import EyeRefiner as EyeRefiner

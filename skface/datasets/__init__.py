@@ -3,6 +3,8 @@
 from ._eye_files import load_face
 from ._folder import load_folder, load_images, load_people
 from ._orl import fetch_orl
+from ._pair_files import fetch_lfw, is_pairs_file, load_pairs
+from ._pairs import PairProtocol
 from ._protocol import Protocol
 from ._protocol_file import load_protocol
 from ._random_split import make_protocol
@@ -11,13 +13,17 @@ from ._walk import find_photos
 from ._xm2vts import is_xm2vts, load_xm2vts
 
 __all__ = [
+    "PairProtocol",
     "Protocol",
+    "fetch_lfw",
     "fetch_orl",
     "find_photos",
+    "is_pairs_file",
     "is_xm2vts",
     "load_face",
     "load_folder",
     "load_images",
+    "load_pairs",
     "load_people",
     "load_protocol",
     "load_xm2vts",

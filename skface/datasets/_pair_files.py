@@ -1,0 +1,205 @@
+"""Read pairs from LFW's text format or from a CSV, and download LFW."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .._tables import column_names, find_header, read_table, text_lines
+from ._pairs import PairProtocol
+
+# The addresses and checksums are those of scikit-learn's fetch_lfw_pairs.
+LFW_IMAGES = (
+    "https://ndownloader.figshare.com/files/5976018",
+    "055f7d9c632d7370e6fb4afc7468d40f970c34a80d4c6f50ffec63f5a8d536c0",
+)
+LFW_PAIRS = (
+    "https://ndownloader.figshare.com/files/5976006",
+    "ea42330c62c92989f9d7c03237ed5d591365e89b3e649747777b70e692dc1592",
+)
+
+_REQUIRED = ("path_a", "path_b", "same")
+_OPTIONAL = ("fold", "subject_a", "subject_b")
+_SAME = dict.fromkeys(["1", "1.0", "true", "yes", "y", "same"], True)
+_SAME |= dict.fromkeys(["0", "0.0", "-1", "false", "no", "n", "different"], False)
+
+_LFW_HEADER = re.compile(r"(?:(\d+)\s+)?(\d+)")
+_LFW_PAIR = re.compile(r"(\S+)\s+(\d+)\s+(?:(\S+)\s+)?(\d+)")
+_LFW_FOLDERS = ("", "lfw", "lfw_funneled", "lfw-deepfunneled")
+
+
+def is_pairs_file(path: str | os.PathLike[str]) -> bool:
+    """Say whether a file starts as one for :func:`load_pairs` does.
+
+    Parameters
+    ----------
+    path : path-like
+        A text file.
+
+    Returns
+    -------
+    is_pairs : bool
+        True for LFW's format, and for a CSV with the column ``path_a``.
+    """
+    _, first = next(_lines(Path(path)), (0, ""))
+    return bool(find_header(Path(path), _REQUIRED[:1]) or _LFW_HEADER.fullmatch(first))
+
+
+def load_pairs(path: str | os.PathLike[str]) -> PairProtocol:
+    """Read LFW's ``pairs.txt``, or a CSV of pairs.
+
+    LFW's images are ``name/name_0001.jpg``, beside the file or in a folder ``lfw``
+    there. The face meant in them is the most central.
+
+    A CSV has the columns ``path_a``, ``path_b`` and ``same`` (1 or 0, true or false,
+    yes or no), with paths relative to the file. It may add ``fold``, and
+    ``subject_a`` with ``subject_b``. Without those two, the images' folders are taken
+    for the people if that agrees with every pair. Other columns become attributes.
+
+    Parameters
+    ----------
+    path : path-like
+        The file, or "lfw" for :func:`fetch_lfw`. A folder stands for its
+        ``pairs.txt``.
+
+    Returns
+    -------
+    pairs : PairProtocol
+        The pairs, in the file's order.
+    """
+    if path == "lfw" and not Path(path, "pairs.txt").exists():
+        return fetch_lfw()
+    path = Path(path, "pairs.txt") if Path(path).is_dir() else Path(path)
+    is_lfw = _LFW_HEADER.fullmatch(next(_lines(path), (0, ""))[1])
+    columns = _read_lfw(path) if is_lfw else _read_csv(path)
+    try:
+        return PairProtocol(*columns, which_face="central" if is_lfw else None)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def fetch_lfw(*, data_home: str | os.PathLike[str] | None = None) -> PairProtocol:
+    """Return the ten folds of Labeled Faces in the Wild, with its unaligned photos.
+
+    The first call downloads about 180 MB and checks it. The set is for research.
+
+    Parameters
+    ----------
+    data_home : path-like, optional
+        The cache; by default ``$SKFACE_DATA``, or the user's cache folder. If it has
+        ``lfw/pairs.txt``, that is used.
+
+    Returns
+    -------
+    pairs : PairProtocol
+        The 6,000 pairs.
+
+    References
+    ----------
+    .. [1] G. B. Huang, M. Ramesh, T. Berg and E. Learned-Miller, "Labeled Faces in
+       the Wild", University of Massachusetts, Amherst, report 07-49, 2007.
+    """
+    import pooch
+
+    home = Path(data_home or os.environ.get("SKFACE_DATA") or pooch.os_cache("skface"))
+    folder = home / "lfw"
+    if not (folder / "pairs.txt").exists():
+        try:
+            # The list comes last, so that an interrupted download starts again.
+            unpack = pooch.Untar(extract_dir=".")
+            pooch.retrieve(*LFW_IMAGES, "lfw.tgz", folder, unpack)
+            pooch.retrieve(*LFW_PAIRS, "pairs.txt", folder)
+        except (OSError, ValueError) as error:
+            raise OSError(
+                f"Could not fetch LFW from {LFW_IMAGES[0]}. If you have it, put "
+                f"pairs.txt and the people's folders in {folder}. The cause: {error}"
+            ) from error
+    return load_pairs(folder / "pairs.txt")
+
+
+class _Columns(NamedTuple):
+    pairs: list[list[Path]]
+    same: list[bool]
+    folds: list[str] | np.ndarray | None
+    subjects: list[list[str]] | None
+    attributes: dict[str, list[str]] | None = None
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Yield the lines that are not blank, with their numbers."""
+    lines = enumerate(map(str.strip, text_lines(path)), 1)
+    return ((number, text) for number, text in lines if text)
+
+
+def _read_lfw(path: Path) -> _Columns:
+    (_, header), *lines = _lines(path)
+    *counts, n_per_kind = map(int, header.split())
+    n_folds = counts[0] if counts else 1
+    pairs, same, subjects = [], [], []
+    for line, text in lines:
+        if not (match := _LFW_PAIR.fullmatch(text)):
+            raise ValueError(
+                f"{path}, line {line}: a pair is 'name 1 2' or 'name 1 name 2', not "
+                f"{text[:80]!r}."
+            )
+        name, number, other, other_number = match.groups()
+        images = (name, number), (other or name, other_number)
+        pairs.append([_lfw_image(path, line, *image) for image in images])
+        same.append(other is None)
+        subjects.append([name, other or name])
+    is_whole = len(lines) == 2 * n_folds * n_per_kind > 0
+    if not is_whole or (np.reshape(same, (n_folds, -1)).sum(1) != n_per_kind).any():
+        raise ValueError(
+            f"{path}: its first line promises {n_folds} times {n_per_kind} pairs of "
+            f"one person and as many of two, which its {len(lines)} pairs do not match."
+        )
+    folds = np.arange(n_folds).repeat(2 * n_per_kind) if n_folds > 1 else None
+    return _Columns(pairs, same, folds, subjects)
+
+
+def _lfw_image(path: Path, line: int, name: str, number: str) -> Path:
+    stem = f"{name}/{name}_{int(number):04d}"
+    for folder in _LFW_FOLDERS:
+        for suffix in (".jpg", ".png"):
+            if (image := path.parent / folder / f"{stem}{suffix}").is_file():
+                return image
+    missing = path.parent / f"{stem}.jpg"
+    raise FileNotFoundError(f"{path}, line {line}: {missing}: no such image file.")
+
+
+def _read_csv(path: Path) -> _Columns:
+    names = column_names(path, _REQUIRED)
+    extras = [n for n in names if n not in ("", *_REQUIRED, *_OPTIONAL)]
+    extras = [name for name in extras if names.count(name) == 1]
+    has_subjects = "subject_a" in names or "subject_b" in names
+    required = [*_REQUIRED]
+    if "fold" in names:
+        required.append("fold")
+    if has_subjects:
+        required += ["subject_a", "subject_b"]
+    rows, pairs, same = [], [], []
+    for line, cells in read_table(path, required, extras):
+        rows.append(row := dict(zip([*required, *extras], cells, strict=True)))
+        images = [path.parent / cell.replace("\\", "/") for cell in cells[:2]]
+        if missing := [image for image in images if not image.is_file()]:
+            where = f"{path}, line {line}"
+            raise FileNotFoundError(f"{where}: {missing[0]}: no such image file.")
+        if (label := row["same"].lower().replace(",", ".")) not in _SAME:
+            raise ValueError(f"{path}, line {line}: same is {label!r}, not 1 or 0.")
+        pairs.append(images)
+        same.append(_SAME[label])
+    if not rows:
+        raise ValueError(f"{path} has no rows under its header.")
+    folds = [row["fold"].casefold() for row in rows] if "fold" in names else None
+    named = [[row["subject_a"], row["subject_b"]] for row in rows if has_subjects]
+    attributes = {name: [row[name] for row in rows] for name in extras}
+    return _Columns(pairs, same, folds, named or _folders(pairs, same), attributes)
+
+
+def _folders(pairs: list[list[Path]], same: list[bool]) -> list[list[str]] | None:
+    """Return the images' folders, if they tell people apart as the pairs do."""
+    folders = [[image.absolute().parent.name for image in pair] for pair in pairs]
+    return folders if [first == second for first, second in folders] == same else None
