@@ -32,6 +32,7 @@ def test_missing_labels_are_none(y):
         assert model.score(X, y) == model.fit(X, NAMES).score(X, NAMES)
     trials = Trials.from_scores(y, np.zeros((6, 2)), [y[0], y[2]])
     assert trials.y_true.tolist() == [True] * 4 + [False] * 4
+    assert len(set(trials.subject[4:])) == 2
     with pytest.raises(ValueError, match="needs a subject"):
         make_protocol(X, y)
 

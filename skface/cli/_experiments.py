@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import experiments
-from ._common import EyesOption, Json, print_table, working
+from ._common import EyesOption, Json, print_table, say, working
 
 app = typer.Typer()
 
@@ -21,18 +22,31 @@ class Paper(StrEnum):
     thomaz1998 = "thomaz1998"
 
 
+class Detector(StrEnum):
+    """The ways to find faces."""
+
+    cascades = "cascades"
+    yunet = "yunet"
+
+
+# Written out, since importing the recipes would make --help wait for scikit-learn.
+RECIPE_NAMES = (
+    *("supervector", "supervector-large", "sface", "gmm-80x64", "gmm-40x32"),
+    *("gmm-80x64-extended", "gmm-40x32-extended", "mlp-80x64", "mlp-40x32"),
+)
+
 DataArgument = Annotated[
     str,
     typer.Argument(
-        help="A protocol CSV, a folder with one subfolder per person, XM2VTS, orl or "
-        "synthetic."
+        help="A protocol CSV, a pairs file, a folder with one subfolder per person, "
+        "XM2VTS, orl, lfw or synthetic."
     ),
 ]
 Out = Annotated[
     Path | None,
     typer.Option(
         file_okay=False,
-        help="Write scores, figures, results.json and report.html here.",
+        help="Write scores, tables, figures, results.json and report.html here.",
     ),
 ]
 Far = Annotated[
@@ -42,6 +56,21 @@ Far = Annotated[
 Seed = Annotated[
     int, typer.Option(min=0, help="Seeds the models, and any random split.")
 ]
+Pattern = Annotated[
+    str | None,
+    typer.Option(
+        metavar="REGEX", help="For a folder: its one group finds the person in a path."
+    ),
+]
+By = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN|REGEX",
+        help="Give errors by this column, or by what a regular expression's one group "
+        "finds in each path; repeatable.",
+    ),
+]
+Fuse = Annotated[bool, typer.Option("--fuse", help="Add the fusion of the systems.")]
 Jobs = Annotated[int | None, typer.Option(help="Cores to use; all by default.")]
 Scheduler = Annotated[
     str | None,
@@ -53,13 +82,19 @@ Scheduler = Annotated[
 def evaluate(
     data: DataArgument,
     recipe: Annotated[
-        str,
+        list[str] | None,
         typer.Option(
-            help="default, gmm-80x64, gmm-40x32, either with -extended, mlp-80x64 or "
-            "mlp-40x32."
+            metavar="NAME|FILE",
+            help=f"{', '.join(RECIPE_NAMES)}, or a saved model. The first is the "
+            "default. Repeat it to compare systems.",
         ),
-    ] = "default",
+    ] = None,
+    pattern: Pattern = None,
     eyes: EyesOption = None,
+    detector: Annotated[
+        Detector | None,
+        typer.Option(help="How trained recipes find faces. yunet is pretrained."),
+    ] = None,
     grid: Annotated[
         list[str] | None,
         typer.Option(
@@ -67,21 +102,41 @@ def evaluate(
             help="Try these values on the evaluation split; repeatable.",
         ),
     ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=2, help="Cross-validate the grid, with so many folds."),
+    ] = None,
     far: Far = None,
+    by: By = None,
+    fuse: Fuse = False,
     seed: Seed = 0,
     out: Out = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="Write the model, with its threshold, here."),
+    ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Measure a recipe's error rates."""
+    """Measure a recipe's error rates, or compare several."""
     values: dict[str, list[Any]] = {}
     for name, more in map(_parse_grid, grid or []):
         values.setdefault(name, []).extend(more)
     with working(jobs, scheduler):
-        faces = experiments.load_data(data, eyes and eyes.value)
+        faces = experiments.load_data(data, eyes and eyes.value, pattern=pattern)
         report = experiments.report_recipe(
-            faces, recipe, grid=values, far=far, seed=seed, out=out
+            faces,
+            recipe or "default",
+            grid=values,
+            n_folds=folds,
+            far=far,
+            by=by or (),
+            detector=detector and detector.value,
+            fused=fuse,
+            seed=seed,
+            out=out,
+            save_to=save,
         )
     _print(report, out, as_json)
 
@@ -90,6 +145,7 @@ def evaluate(
 def reproduce(
     paper: Paper,
     data: DataArgument,
+    pattern: Pattern = None,
     eyes: EyesOption = None,
     search: Annotated[
         bool,
@@ -114,12 +170,14 @@ def reproduce(
     out, source = out or Path(paper.value), eyes and eyes.value
     with working(jobs, scheduler):
         if paper is Paper.cardinaux2003:
-            faces = experiments.load_data(data, source)
+            faces = experiments.load_data(data, source, pattern=pattern)
             report = experiments.reproduce_cardinaux2003(
                 faces, out, tune=search, seed=seed
             )
         else:
-            faces = experiments.load_data(data, source, folders="cropped")
+            faces = experiments.load_data(
+                data, source, folders="cropped", pattern=pattern
+            )
             report = experiments.reproduce_thomaz1998(
                 faces, out, n_people=people, seed=seed
             )
@@ -129,21 +187,47 @@ def reproduce(
 @app.command()
 def metrics(
     evaluation_scores: Annotated[
-        Path, typer.Argument(help="Scores that set the threshold.")
-    ],
+        Path | None, typer.Argument(help="Scores that set the threshold.")
+    ] = None,
     test_scores: Annotated[
         Path | None, typer.Argument(help="Scores to apply it to.")
     ] = None,
+    system: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=EVALUATION,TEST",
+            help="One of several systems to compare, with its one or two files; "
+            "repeatable.",
+        ),
+    ] = None,
     far: Far = None,
+    by: By = None,
+    fuse: Fuse = False,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Report on any system's score files."""
-    _print(
-        experiments.report_scores(evaluation_scores, test_scores, far=far, out=out),
-        out,
-        as_json,
+    """Report on any system's score files, or compare several systems'."""
+    if bool(evaluation_scores) == bool(system):
+        raise ValueError("Give one system's score files, or --system for each system.")
+    files = evaluation_scores or _parse_systems(system or [])
+    report = experiments.report_scores(
+        files, test_scores, far=far, by=by or (), fused=fuse, out=out
     )
+    _print(report, out, as_json)
+
+
+def _parse_systems(options: list[str]) -> dict[str, list[Path]]:
+    systems = {}
+    for option in options:
+        name, _, files = option.partition("=")
+        if not (name and files) or name in systems:
+            raise ValueError(
+                f"--system takes NAME=EVALUATION,TEST with a new name; got {option!r}."
+            )
+        paths = [files] if Path(files).exists() else files.split(",")
+        # The shell does not expand a ~ in the middle of a word.
+        systems[name] = [Path(path).expanduser() for path in paths]
+    return systems
 
 
 def _parse_grid(option: str) -> tuple[str, list[Any]]:
@@ -167,9 +251,11 @@ def _print(report: "experiments.Report", out: Path | None, as_json: bool) -> Non
     if as_json:
         print(report.to_json())
         return
-    print(report.title, *report.notes, sep="\n")
+    say("\n".join([report.title, *report.notes]))
     for table in report.tables:
-        print(f"\n{table.title}")
+        say(f"\n{table.title}")
         print_table(table.header, table.rows)
+        if table.note:
+            say(textwrap.fill(table.note, 88))
     if out is not None:
-        print(f"\nReport: {out / 'report.html'}")
+        say(f"\nReport: {out / 'report.html'}")

@@ -2,11 +2,14 @@ from ._cardinaux2003 import reproduce_cardinaux2003 as reproduce_cardinaux2003
 from ._data import Data as Data
 from ._data import load_data as load_data
 from ._evaluate import evaluate as evaluate
-from ._evaluate import search as search
+from ._fusion import fuse as fuse
+from ._recipe_report import report_recipe as report_recipe
 from ._report import Report as Report
+from ._result import PairResult as PairResult
 from ._result import Result as Result
 from ._result import SplitResult as SplitResult
-from ._result import fuse as fuse
-from ._result_report import report_recipe as report_recipe
+from ._result_report import report_results as report_results
 from ._result_report import report_scores as report_scores
+from ._search import search as search
+from ._table import Table as Table
 from ._thomaz1998 import reproduce_thomaz1998 as reproduce_thomaz1998

@@ -2,12 +2,13 @@
 
 import json
 import time
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .. import __version__
 from .._files import atomic_write
@@ -18,10 +19,13 @@ from ..metrics import DETDisplay, Trials
 from ..photos import fingerprint
 from ..recipes import make_recipe
 from ._data import Data
-from ._evaluate import evaluate, search
-from ._report import Report, Table, percent, percent_range
+from ._evaluate import evaluate
+from ._report import Report, report_outputs
 from ._result import Result
-from ._result_report import no_face_notes, settings_text, write_scores
+from ._result_report import no_face_notes, score_files
+from ._result_tables import settings_text
+from ._search import search
+from ._table import Table, percent, percent_range
 
 
 class _Paper(NamedTuple):
@@ -61,6 +65,7 @@ _GRIDS: dict[str, dict[str, list[Any]]] = {
     },
     "mlp": {"n_hidden": [16, 32, 128], "learning_rate": [3e-5, 1e-4, 3e-4]},
 }
+_TRIAL_ARRAYS = ("y_true", "y_score", "probe", "subject", "claim", "probes", "people")
 
 
 class _Run(NamedTuple):
@@ -99,11 +104,16 @@ def reproduce_cardinaux2003(
     .. [1] F. Cardinaux, C. Sanderson and S. Marcel, "Comparison of MLP and GMM
        classifiers for face verification on XM2VTS", AVBPA, 2003.
     """
+    outputs = report_outputs(out, ["cardinaux2003", data.source])
     given = data.protocol(seed)
+    if not isinstance(given, Protocol):
+        raise ValueError(
+            f"The paper needs clients and impostors, and {data.name} has pairs."
+        )
     if data.eyes == "auto":
         raise ValueError(
             f"The paper compares given with located eyes, and {data.name} has none "
-            "given. Add them, or use --eyes cropped for cropped images."
+            "given. Add them, or use eyes='cropped' for cropped images."
         )
     faces = EyeLocator().locate([face.without_eyes() for face in given.X])[0]
     protocols = {"given": given, "auto": given.with_samples(faces)}
@@ -122,15 +132,16 @@ def reproduce_cardinaux2003(
                 params = _tune(model, _GRIDS[recipe[:3]], protocol)
             _run(model.set_params(**params), params, protocol, path)
         runs[recipe, eyes] = _load(path)
-        write_scores(runs[recipe, eyes].result, out / "scores", f"{recipe}-{eyes}-")
     report = _report(data, runs)
     report.results |= {"seed": seed, "search": tune}
-    report.write(out)
+    for (recipe, eyes), run in runs.items():
+        report.scores |= score_files(run.result, f"scores/{recipe}-{eyes}-")
+    report.write(outputs)
     return report
 
 
 def _tune(
-    model: Any, grids: dict[str, list[Any]], protocol: Protocol
+    model: BaseEstimator, grids: dict[str, list[Any]], protocol: Protocol
 ) -> dict[str, Any]:
     best: dict[str, Any] = {}
     for name, values in grids.items():
@@ -138,7 +149,9 @@ def _tune(
     return best
 
 
-def _run(model: Any, params: dict[str, Any], protocol: Protocol, path: Path) -> None:
+def _run(
+    model: BaseEstimator, params: dict[str, Any], protocol: Protocol, path: Path
+) -> None:
     start = time.perf_counter()
     result = evaluate(model, protocol)
     summary = {
@@ -147,9 +160,9 @@ def _run(model: Any, params: dict[str, Any], protocol: Protocol, path: Path) -> 
         "no_face": result.no_face,
     }
     arrays = {
-        f"{name}.{field}": values
+        f"{name}.{field}": getattr(split.trials, field)
         for name, split in result.splits.items()
-        for field, values in vars(split.trials).items()
+        for field in _TRIAL_ARRAYS
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file:
@@ -160,7 +173,7 @@ def _load(path: Path) -> _Run:
     with np.load(path) as arrays:
         summary = json.loads(arrays["summary"].item())
         evaluation, test = (
-            Trials(*(arrays[f"{name}.{field.name}"] for field in fields(Trials)))
+            Trials(*(arrays[f"{name}.{field}"] for field in _TRIAL_ARRAYS))
             for name in ("evaluation", "test")
         )
     result = replace(
@@ -197,7 +210,9 @@ def _report(data: Data, runs: dict[tuple[str, str], _Run]) -> Report:
             "* The paper's figures are from another database, XM2VTS: compare the "
             "order of the systems, not their rates."
         )
-    report.notes += no_face_notes(runs[_MAIN[0], "auto"].result.no_face)
+    report.notes += no_face_notes(
+        runs[_MAIN[0], "auto"].result.no_face,
+    )
     if data.eyes == "cropped":
         report.notes.append(
             "No eyes are given, so those experiments use the whole image."
@@ -226,19 +241,25 @@ def _report(data: Data, runs: dict[tuple[str, str], _Run]) -> Report:
     time_header = ["Time", f"{paper} time"]
     report.tables = [
         Table(
-            "Table 1. Given eyes", rate_header, [[r, *rates(r, "given")] for r in _MAIN]
+            "table-1",
+            "Table 1. Given eyes",
+            rate_header,
+            [[r, *rates(r, "given")] for r in _MAIN],
         ),
         Table(
+            "table-2",
             "Table 2. Located eyes",
             rate_header,
             [[r, *rates(r, "auto")] for r in _MAIN],
         ),
         Table(
+            "table-3",
             "Table 3. Time to train and test",
             ["System", *time_header],
             [[r, *times(r)] for r in _MAIN],
         ),
         Table(
+            "table-4",
             "Table 4. Extended and original training sets",
             rate_header + time_header,
             [[r, *rates(r, "given"), *times(r)] for r in _GMMS],
@@ -251,7 +272,12 @@ def _report(data: Data, runs: dict[tuple[str, str], _Run]) -> Report:
     ]
     if chosen:
         report.tables.append(
-            Table("Chosen on the evaluation split", ["System", "Settings"], chosen)
+            Table(
+                "settings",
+                "Chosen on the evaluation split",
+                ["System", "Settings"],
+                chosen,
+            )
         )
     for number, (eyes, recipes) in enumerate(_FIGURES, 1):
         source = ", synthetic faces" * (data.kind == "synthetic")

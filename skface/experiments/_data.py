@@ -1,21 +1,30 @@
 """Turn the command line's DATA into faces or a protocol."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from ..datasets import (
+    PairProtocol,
     Protocol,
     fetch_orl,
+    is_pairs_file,
     is_xm2vts,
     load_folder,
+    load_pairs,
     load_protocol,
     load_xm2vts,
     make_faces,
     make_protocol,
 )
 from ..detection import choose_eyes
+
+EYES = {
+    "given": "Eyes: given with the data.",
+    "auto": "Eyes: located automatically.",
+    "cropped": "Eyes: none; the images are taken as cropped.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +35,7 @@ class Data:
     ----------
     name : str
         What was asked for.
-    kind : {"protocol", "folder", "xm2vts", "orl", "synthetic"}
+    kind : {"protocol", "pairs", "folder", "xm2vts", "orl", "synthetic"}
         What that turned out to be.
     eyes : {"given", "auto", "cropped"}
         Whether the eyes came with the data, must be located, or are not used.
@@ -36,6 +45,12 @@ class Data:
         Who is in each.
     splits : ndarray of shape (n_samples,), or None
         The data's own splits, if it has any.
+    attributes : dict of str to ndarray of shape (n_samples,), optional
+        A protocol's extra columns.
+    pairs : PairProtocol, optional
+        The pairs, if the data is a pair benchmark.
+    declared_cropped : bool, default=False
+        Whether the images were said to be cropped, and not just taken to be.
 
     See Also
     --------
@@ -53,6 +68,9 @@ class Data:
     faces: np.ndarray
     subjects: np.ndarray
     splits: np.ndarray | None
+    attributes: dict[str, np.ndarray] = field(default_factory=dict)
+    pairs: PairProtocol | None = None
+    declared_cropped: bool = False
 
     @property
     def label(self) -> str:
@@ -60,7 +78,12 @@ class Data:
         synthetic = "synthetic faces (these rates say nothing about real ones)"
         return synthetic if self.kind == "synthetic" else self.name
 
-    def protocol(self, seed: int = 0) -> Protocol:
+    @property
+    def source(self) -> Path | str:
+        """The data's path, or the name of a data set that has none."""
+        return Path(self.name) if Path(self.name).exists() else self.name
+
+    def protocol(self, seed: int = 0) -> Protocol | PairProtocol:
         """Return the data's own protocol, or else a seeded split.
 
         Parameters
@@ -70,49 +93,78 @@ class Data:
 
         Returns
         -------
-        protocol : Protocol
-            The faces in train, evaluation and test splits.
+        protocol : Protocol or PairProtocol
+            The faces in train, evaluation and test splits, or the pairs.
         """
+        if self.pairs is not None:
+            return self.pairs
         if self.splits is None:
             return make_protocol(self.faces, self.subjects, random_state=seed)
-        return Protocol(self.faces, self.subjects, self.splits)
+        return Protocol(self.faces, self.subjects, self.splits, self.attributes)
 
 
-def load_data(name: str, eyes: str | None = None, *, folders: str = "auto") -> Data:
-    """Load a protocol CSV, XM2VTS, a folder of people, "orl" or "synthetic".
+def load_data(
+    name: str,
+    eyes: str | None = None,
+    *,
+    folders: str = "auto",
+    pattern: str | None = None,
+) -> Data:
+    """Load a protocol, pairs, XM2VTS, a folder of people, or a data set by name.
 
     Parameters
     ----------
     name : str
-        A path, "orl" or "synthetic".
+        A path, "orl", "lfw" or "synthetic".
     eyes : {"given", "auto", "cropped"}, optional
         By default, eyes that come with the data are used. Without them, a folder
-        gets ``folders`` and other data is taken as cropped.
+        or pairs get ``folders``, and other data is taken as cropped.
     folders : {"auto", "cropped"}, default="auto"
         What to do with a folder that has no eyes.
+    pattern : str, optional
+        For a folder, a regular expression whose one group finds the person in each
+        path; see :func:`~skface.datasets.load_folder`.
 
     Returns
     -------
     data : Data
         The faces, with their labels.
     """
-    path, splits = Path(name), None
-    if name == "synthetic":
-        kind, (X, y) = name, make_faces(40, 10, random_state=0)
-    elif name == "orl" and not path.is_dir():
-        kind, (X, y) = name, fetch_orl()
-    elif path.is_file() or is_xm2vts(path):
-        kind = "protocol" if path.is_file() else "xm2vts"
-        protocol = load_protocol(path) if path.is_file() else load_xm2vts(path)
+    path, kind = Path(name), _kind(name, pattern)
+    splits, attributes, pairs = None, {}, None
+    if pattern is not None and kind != "folder":
+        raise ValueError(f"pattern='{pattern}' is for a folder, and {name} is not one.")
+    if kind == "synthetic":
+        X, y = make_faces(40, 10, random_state=0)
+    elif kind == "orl" and not path.is_dir():
+        X, y = fetch_orl()
+    elif kind == "pairs":
+        pairs = load_pairs(name)
+        X, y = pairs.X, pairs.subjects
+    elif kind in ("protocol", "xm2vts"):
+        protocol = load_protocol(path) if kind == "protocol" else load_xm2vts(path)
         X, y, splits = protocol.X, protocol.subjects, protocol.splits
-    elif path.is_dir():
-        kind, (X, y) = "orl" if name == "orl" else "folder", load_folder(path)
+        attributes = protocol.attributes
     else:
-        raise FileNotFoundError(
-            f"{name}: no such file or folder. Give a protocol CSV, a folder with one "
-            "subfolder per person, orl or synthetic."
-        )
-    X, eyes = choose_eyes(
-        X, eyes, folders if kind in ("folder", "xm2vts") else "cropped"
+        X, y = load_folder(path, pattern=pattern)
+    fallback = folders if kind in ("folder", "xm2vts", "pairs") else "cropped"
+    X, source = choose_eyes(X, eyes, fallback)
+    return Data(name, kind, source, X, y, splits, attributes, pairs, eyes == "cropped")
+
+
+def _kind(name: str, pattern: str | None) -> str:
+    path = Path(name)
+    if pattern is not None and path.is_dir():
+        return "folder"
+    if name in ("synthetic", "orl"):
+        return name
+    if path.is_file():
+        return "pairs" if is_pairs_file(path) else "protocol"
+    if name == "lfw" and ((path / "pairs.txt").exists() or not path.exists()):
+        return "pairs"
+    if path.is_dir():
+        return "xm2vts" if is_xm2vts(path) else "folder"
+    raise FileNotFoundError(
+        f"{name}: no such file or folder. Give a protocol CSV, a pairs file, a folder "
+        "with one subfolder per person, orl, lfw or synthetic."
     )
-    return Data(name, kind, eyes, X, y, splits)

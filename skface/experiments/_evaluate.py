@@ -1,44 +1,80 @@
 """Run an estimator through a protocol."""
 
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple, overload
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
-from .._validation import listing
-from ..datasets import Protocol
+from ..datasets import PairProtocol, Protocol
 from ..detection import Detector, NoFaceError, find_faces, no_face_message
 from ..metrics import Trials, check_far, client_columns, client_scores
 from ..photos import sample_names
 from ..verification import FaceVerifier
-from ._result import Result
+from ._pairs import evaluate_pairs
+from ._result import PairResult, Result
 
 
+class Located(NamedTuple):
+    """Each sample's face, or the sample itself, and whether a face was found."""
+
+    X: np.ndarray
+    found: np.ndarray
+
+
+@overload
 def evaluate(
-    estimator: Any,
+    estimator: BaseEstimator,
     protocol: Protocol,
     *,
     far: float | None = None,
     detector: Detector | None = None,
-) -> Result:
-    """Fit a clone on train, set the threshold on evaluation, and apply it to test.
+) -> Result: ...
+@overload
+def evaluate(
+    estimator: BaseEstimator,
+    protocol: PairProtocol,
+    *,
+    far: float | None = None,
+    detector: Detector | None = None,
+) -> PairResult: ...
+def evaluate(
+    estimator: BaseEstimator,
+    protocol: Protocol | PairProtocol,
+    *,
+    far: float | None = None,
+    detector: Detector | None = None,
+) -> Result | PairResult:
+    """Measure an estimator's errors at a threshold that was set on other trials.
 
-    With a detector, images with no face are
-    named in the result. Such a training image is left out, such a genuine probe is
-    a false rejection, and such an impostor probe is left out of the FAR.
+    With a :class:`Protocol`, a clone is fitted on train, and the threshold is set on
+    evaluation and applied to test. A training image with no face is left out, such a
+    genuine probe is a false rejection, and such an impostor probe makes no trial.
+
+    With a :class:`PairProtocol`, each fold is decided at the threshold that is most
+    accurate on the others. An estimator that learns is fitted without the people of
+    two folds, and each of those gives the other its threshold. A pair in which a
+    face is missing is decided as two people.
 
     Parameters
     ----------
-    estimator : classifier
-        Any that gives per-class scores, by ``score_samples``, ``decision_function``
-        or ``predict_proba``.
-    protocol : Protocol
+    estimator : estimator
+        A classifier that gives per-class scores, by ``score_samples``,
+        ``decision_function`` or ``predict_proba``. For pairs, a transformer serves
+        too, and its vectors are compared by their cosine. So are the centred class
+        scores of a classifier that is neither a transformer nor a verifier.
+    protocol : Protocol or PairProtocol
+        The samples, and what each is for.
     far : float, optional
-        Set the threshold for this FAR, in place of the EER. It needs at least
-        ``3 / far`` impostor trials.
+        Set the threshold for this FAR, in place of the EER or the best accuracy. It
+        needs at least ``3 / far`` impostor trials.
     detector : detector, optional
         Finds the faces first; by default a :class:`FaceVerifier`'s own.
+
+    Returns
+    -------
+    result : Result or PairResult
+        The rates, the trials, and the images with no face.
 
     Examples
     --------
@@ -48,8 +84,11 @@ def evaluate(
     >>> evaluate(make_recipe("gmm-40x32"), protocol).test.n_genuine
     14
     """
-    if not isinstance(protocol, Protocol):
-        raise TypeError("protocol must be a Protocol; make_protocol(X, y) makes one.")
+    if not isinstance(protocol, Protocol | PairProtocol):
+        raise TypeError(
+            "protocol must be a Protocol or a PairProtocol; make_protocol(X, y) and "
+            "PairProtocol(pairs, same) make them."
+        )
     if hasattr(getattr(estimator, "cv", None), "test_fold"):
         raise ValueError(
             "A search with cv=protocol.cv cannot be fitted on train alone. Fit it on "
@@ -57,86 +96,83 @@ def evaluate(
         )
     if far is not None:
         check_far(far)
-    X, found = _locate(estimator, protocol.X, detector)
+    which = getattr(protocol, "which_face", None)
+    located = locate(estimator, protocol.X, detector, which)
+    return evaluate_located(estimator, protocol, located, far)
+
+
+def locate(
+    estimator: BaseEstimator,
+    X: np.ndarray,
+    detector: Detector | None = None,
+    which: str | None = None,
+) -> Located:
+    """Find the faces as the estimator would, unless told how."""
+    detector = detector or getattr(estimator, "detector", None)
+    which = which or getattr(estimator, "which_face", None) or "largest"
+    located = Located(*find_faces(detector, X, which))
+    if not located.found.any():
+        raise NoFaceError(no_face_message(sample_names(located.X)))
+    return located
+
+
+def evaluate_located(
+    estimator: BaseEstimator,
+    protocol: Protocol | PairProtocol,
+    located: Located,
+    far: float | None,
+) -> Result | PairResult:
+    """Do the rest of :func:`evaluate`, once the faces are found."""
+    X, found = located
+    if isinstance(protocol, PairProtocol):
+        return evaluate_pairs(estimator, protocol, X, found, far)
     names = sample_names(X)
     train = protocol.splits == "train"
     if not found[train].any():
         raise NoFaceError(no_face_message(names[~found]))
-    model = clone(estimator).fit(X[train & found], protocol.subjects[train & found])
+    training = X[train & found], protocol.subjects[train & found]
+    model = clone(estimator).fit(*training)
     classes = np.unique(protocol.subjects[train])
 
-    matrices, trials = [], []
-    for split in ("evaluation", "test"):
-        rows = protocol.splits == split
-        scores = np.full((rows.sum(), len(classes)), -np.inf)
-        if found[rows].any():
-            cells = np.ix_(found[rows], client_columns(classes, model.classes_))
-            scores[cells] = client_scores(model, X[rows & found])
-        matrices.append(scores)
-        trials.append(
-            Trials.from_scores(
-                protocol.y[rows],
-                scores,
-                classes,
-                subjects=protocol.subjects[rows],
-                probes=names[rows],
-            )
+    splits = {name: protocol.splits == name for name in ("evaluation", "test")}
+    scores, trials = {}, {}
+    for name, rows in splits.items():
+        scores[name] = score_matrix(model, X[rows & found], found[rows], classes)
+        trials[name] = Trials.from_scores(
+            protocol.y[rows],
+            scores[name],
+            classes,
+            subjects=protocol.subjects[rows],
+            probes=names[rows],
+            attributes={key: cells[rows] for key, cells in protocol.attributes.items()},
         )
-    result = Result.from_trials(trials[0], trials[1], far)
+    result = Result.from_trials(trials["evaluation"], trials["test"], far)
     if isinstance(model, FaceVerifier) and result.operating_point:
         model.operating_point_ = result.operating_point
+    evaluation, test = (
+        replace(result.splits[name], scores=scores[name], X=X[rows], y=protocol.y[rows])
+        for name, rows in splits.items()
+    )
     return replace(
         result,
-        evaluation=replace(result.evaluation, scores=matrices[0]),
-        test=replace(result.test, scores=matrices[1]),
+        evaluation=evaluation,
+        test=test,
         classes=classes,
         no_face=tuple(names[~found].tolist()),
         estimator=model,
+        train=training,
     )
 
 
-def _locate(
-    estimator: Any, X: np.ndarray, detector: Detector | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    detector = detector or getattr(estimator, "detector", None)
-    return find_faces(detector, X, getattr(estimator, "which_face", "largest"))
+def score_matrix(
+    model: BaseEstimator, faces: np.ndarray, found: np.ndarray, classes: np.ndarray
+) -> np.ndarray:
+    """Return (len(found), n_classes) scores of the faces that were found.
 
-
-def search(
-    estimator: Any, grid: dict[str, list[Any]], protocol: Protocol
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """Return the settings with the lowest evaluation EER, and every setting's EER.
-
-    A parameter may be named by its last part, such as ``n_gaussians``, where only
-    one has that name.
+    A probe with no face scores minus infinity, as does a client who had none.
     """
-    from sklearn.model_selection import GridSearchCV
-
-    grid = {_full_name(estimator, name): values for name, values in grid.items()}
-    X, y = protocol.development
-    X, found = _locate(estimator, X)
-    train, held_out = next(protocol.cv.split())
-    finder = GridSearchCV(
-        estimator,
-        grid,
-        cv=[(train[found[train]], held_out)],
-        refit=False,
-        error_score="raise",
-        n_jobs=1,
-    ).fit(X, y)
-    tried = zip(
-        finder.cv_results_["params"], finder.cv_results_["mean_test_score"], strict=True
-    )
-    return finder.best_params_, [
-        {"params": p, "eer": 1 - float(score)} for p, score in tried
-    ]
-
-
-def _full_name(estimator: Any, name: str) -> str:
-    names = estimator.get_params()
-    matches = [name] if name in names else [n for n in names if n.endswith(f"__{name}")]
-    if len(matches) != 1:
-        choices = matches or sorted({n.rpartition("__")[2] for n in names})
-        problem = "could be any of" if matches else "is not among"
-        raise ValueError(f"The parameter {name!r} {problem}: {listing(choices, 60)}.")
-    return matches[0]
+    scores = np.full((len(found), len(classes)), -np.inf)
+    if found.any():
+        cells = np.ix_(found, client_columns(classes, model.classes_))
+        scores[cells] = client_scores(model, faces)
+    return scores

@@ -3,37 +3,38 @@
 import base64
 import io
 import json
+import os
 import platform
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import metadata, resources
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
+from .._files import Outputs
+from ..metrics import Trials, save_scores
+from ._table import Table, latex_text
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+Folder = str | os.PathLike[str] | Outputs
 
-def percent(rate: float) -> str:
-    """Format a fraction for people."""
-    return f"{100 * rate:.2f}%"
-
-
-def percent_range(interval: tuple[float, float]) -> str:
-    """Format an interval of fractions."""
-    return " to ".join(map(percent, interval))
+# The characters past Latin-1 that pdflatex's T1 fonts have.
+_T1 = "ĂăĄąĆćČčĎďĐđĒēĖėĘęĚěĞğĪīİıĹĺĽľŁłŃńŇňŌōŐőŒœŔŕŘřŚśŞşŠšŢţŤťŪūŮůŰűŸŹźŻżŽž"
 
 
-@dataclass(frozen=True)
-class Table:
-    """Rows of text under a header."""
-
-    title: str
-    header: list[str]
-    rows: list[list[str]]
+def report_outputs(
+    folder: Folder, job: Sequence[object], inputs: Sequence[os.PathLike[str]] = ()
+) -> Outputs:
+    """Claim a folder for a report, so that a refusal comes before the work."""
+    if not isinstance(folder, Outputs):
+        folder = Outputs(folder, job, inputs)
+    folder.check("results.json", "report.html")
+    return folder
 
 
 @dataclass
@@ -54,10 +55,15 @@ class Report:
         Plots, by the stem of their files.
     pictures : dict
         Under each heading, groups of windows with the lines of their captions.
+    scores : dict of str to Trials
+        Score files, by their names.
+    texts : dict of str to str
+        Other files, by their names.
 
     See Also
     --------
-    report_recipe : Report on a recipe.
+    report_results : Report on results that you have.
+    report_recipe : Evaluate systems, and report on them.
     report_scores : Report on score files.
 
     Examples
@@ -71,20 +77,27 @@ class Report:
     results: dict[str, Any]
     notes: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
-    figures: dict[str, "Figure"] = field(default_factory=dict)
+    figures: dict[str, "Figure"] = field(default_factory=dict, repr=False)
     pictures: dict[str, list[tuple[np.ndarray, list[str]]]] = field(
-        default_factory=dict
+        default_factory=dict, repr=False
     )
+    scores: dict[str, Trials] = field(default_factory=dict, repr=False)
+    texts: dict[str, str] = field(default_factory=dict, repr=False)
 
-    def axes(self, name: str, title: str) -> "Axes":
-        """Add a figure, which will be saved as ``name.png``.
+    def __post_init__(self) -> None:
+        self._with_faces: set[str] = set()
+
+    def axes(self, name: str, title: str, *, shows_faces: bool = False) -> "Axes":
+        """Add a figure, which will be saved as PNG and as PDF.
 
         Parameters
         ----------
         name : str
-            The stem of its file.
+            The stem of its files.
         title : str
             Its heading.
+        shows_faces : bool, default=False
+            If so, only the owner can read its files and the page.
 
         Returns
         -------
@@ -93,6 +106,8 @@ class Report:
         """
         from matplotlib.figure import Figure
 
+        if shows_faces:
+            self._with_faces.add(name)
         self.figures[name] = Figure((5.4, 4.2), layout="constrained")
         ax = self.figures[name].subplots()
         ax.set_title(title, fontsize="medium", parse_math=False)
@@ -110,27 +125,85 @@ class Report:
             self.results | {"versions": _versions()}, indent=2, default=repr
         )
 
-    def write(self, folder: Path) -> None:
-        """Write ``results.json``, the figures and ``report.html``.
+    def write(self, folder: Folder) -> None:
+        """Write the page, the JSON, the LaTeX, and each table, figure and score file.
+
+        Only the owner can read a page that shows faces. Nothing is written if that
+        would replace a file that is not from an earlier report with this title.
 
         Parameters
         ----------
-        folder : Path
+        folder : path-like
             It is made if need be.
         """
+        outputs = report_outputs(folder, [self.title])
+        texts = {
+            "results.json": self.to_json(),
+            "report.tex": self._latex(),
+        } | self.texts
+        for table in self.tables:
+            # With this mark, Excel reads the CSV as UTF-8.
+            mark = "" if table.to_csv().isascii() else "\ufeff"
+            texts[f"{table.name}.csv"] = mark + table.to_csv()
+            texts[f"{table.name}.md"] = table.to_markdown()
+            texts[f"{table.name}.tex"] = table.to_latex()
+        files = {
+            f"{name}.{kind}": _render(figure, kind)
+            for name, figure in self.figures.items()
+            for kind in ("png", "pdf")
+        }
+        texts["report.html"] = self._html(files)
+        files |= {
+            n: text.encode(errors="backslashreplace") for n, text in texts.items()
+        }
+
+        outputs.check(*files, *self.scores)
+        for name, trials in self.scores.items():
+            with outputs.writing(name) as path:
+                save_scores(trials, path)
+        for name, content in files.items():
+            outputs.write(name, content, private=self._shows_faces(name))
+        outputs.remove_stale()
+
+    def _shows_faces(self, file: str) -> bool:
+        if file == "report.html":
+            return bool(self.pictures or self._with_faces)
+        return file.rpartition(".")[0] in self._with_faces
+
+    def _html(self, files: dict[str, bytes]) -> str:
         import jinja2
 
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "results.json").write_text(self.to_json(), encoding="utf-8")
-        figures = {}
-        for name, figure in self.figures.items():
-            figure.savefig(folder / f"{name}.png", dpi=120)
-            figures[name] = _data_url((folder / f"{name}.png").read_bytes())
-        source = resources.files(__package__).joinpath("report.html").read_text("utf-8")
-        page = jinja2.Template(source, autoescape=True).render(
+        figures = {name: _data_url(files[f"{name}.png"]) for name in self.figures}
+        return jinja2.Template(_template("report.html"), autoescape=True).render(
             report=self, figures=figures, picture=_picture, versions=_versions()
         )
-        (folder / "report.html").write_text(page, encoding="utf-8")
+
+    def _latex(self) -> str:
+        import jinja2
+
+        template = jinja2.Template(
+            _template("report.tex"),
+            *("((*", "*))", "(((", ")))", "((=", "=))"),
+            trim_blocks=True,
+            finalize=latex_text,
+        )
+        tables = [table.to_latex() for table in self.tables]
+        characters = set(template.render(report=self)).union(*tables) - set(_T1)
+        codes = sorted(f"{ord(c):04X}" for c in characters if ord(c) > 0xFF)
+        return template.render(report=self, code_points=codes)
+
+
+def _template(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _render(figure: "Figure", kind: str) -> bytes:
+    import matplotlib
+
+    # Publishers refuse the default Type 3 fonts.
+    with matplotlib.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(file := io.BytesIO(), format=kind, dpi=120)
+    return file.getvalue()
 
 
 def _versions() -> dict[str, str]:

@@ -1,16 +1,14 @@
 """Error rates of one system under one protocol."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ..metrics import (
     Curve,
     Intervals,
-    ScoreCalibrator,
     Trials,
     cllr,
     confidence_intervals,
@@ -18,6 +16,11 @@ from ..metrics import (
     min_detection_cost,
 )
 from ..verification import OperatingPoint
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIGURES = ("far", "frr", "hter", "eer", "n_genuine", "n_impostor")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,13 @@ class SplitResult:
         The scored claims.
     scores : ndarray of shape (n_probes, n_clients), optional
         All the scores, if they came from :func:`evaluate`.
+    X : ndarray, optional
+        The samples, with the faces that were found.
+    y : ndarray of shape (n_probes,), optional
+        The client in each row of ``scores``, or None.
+    trial_thresholds : ndarray of shape (n_trials,), optional
+        Each trial's threshold, where folds have their own. ``threshold`` is then
+        their mean.
 
     See Also
     --------
@@ -59,16 +69,19 @@ class SplitResult:
     n_impostor: int
     trials: Trials = field(repr=False)
     scores: np.ndarray | None = field(default=None, repr=False)
+    X: np.ndarray | None = field(default=None, repr=False)
+    y: np.ndarray | None = field(default=None, repr=False)
+    trial_thresholds: np.ndarray | None = field(default=None, repr=False)
 
     @classmethod
-    def from_trials(cls, trials: Trials, threshold: float) -> Self:
+    def from_trials(cls, trials: Trials, threshold: float | np.ndarray) -> Self:
         """Apply a threshold.
 
         Parameters
         ----------
         trials : skface.metrics.Trials
             The scored claims.
-        threshold : float
+        threshold : float or ndarray of shape (n_trials,)
             The lowest score that is accepted.
 
         Returns
@@ -78,13 +91,29 @@ class SplitResult:
         """
         curve = Curve(trials.y_true, trials.y_score)
         eer = curve.rates(curve.eer_threshold()).hter
+        accepted, genuine = trials.y_score >= threshold, trials.y_true
+        far, frr = float(accepted[~genuine].mean()), float((~accepted[genuine]).mean())
         counts = len(curve.genuine.scores), len(curve.impostor.scores)
-        return cls(threshold, *curve.rates(threshold), eer, *counts, trials)
+        figures = float(np.mean(threshold)), far, frr, (far + frr) / 2, eer, *counts
+        each = threshold if isinstance(threshold, np.ndarray) else None
+        return cls(*figures, trials, trial_thresholds=each)
+
+    @property
+    def thresholds(self) -> float | np.ndarray:
+        """What the trials are decided at: the threshold, or each one's own."""
+        return (
+            self.threshold if self.trial_thresholds is None else self.trial_thresholds
+        )
+
+    @property
+    def accepted(self) -> np.ndarray:
+        """The decision on each trial, as a bool array of shape (n_trials,)."""
+        return self.trials.y_score >= self.thresholds
 
     @cached_property
     def intervals(self) -> Intervals:
         """95% intervals for the three rates, from a bootstrap over people."""
-        return confidence_intervals(self.trials, self.threshold)
+        return confidence_intervals(self.trials, self.thresholds)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the figures as JSON types, with those over all thresholds.
@@ -96,9 +125,8 @@ class SplitResult:
         """
         trials = self.trials.y_true, self.trials.y_score
         curve = Curve(*trials)
-        names = ("far", "frr", "hter", "eer", "n_genuine", "n_impostor")
         cost = cllr(*trials)
-        return {name: getattr(self, name) for name in names} | {
+        return {name: getattr(self, name) for name in _FIGURES} | {
             "intervals": self.intervals._asdict(),
             "frr_at_far": {
                 str(far): float(curve.frr(curve.far_threshold(far)))
@@ -109,9 +137,47 @@ class SplitResult:
             "min_cllr": min_cllr(*trials),
         }
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the trials and their decisions as a table. This needs pandas.
+
+        Returns
+        -------
+        frame : DataFrame of shape (n_trials, n_columns)
+            The columns of :meth:`Trials.to_frame`, and ``accepted``.
+        """
+        return self.trials.to_frame().assign(accepted=self.accepted)
+
+
+class _Splits:
+    """What follows from a result's splits."""
+
+    splits: Any
+
+    @property
+    def reported(self) -> SplitResult:
+        """The split to report on: test if there is one, and otherwise evaluation."""
+        return list(self.splits.values())[-1]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the rates as a table. This needs pandas.
+
+        Returns
+        -------
+        frame : DataFrame of shape (n_splits, n_columns)
+            Each split's threshold, rates and counts, and the ends of the intervals.
+        """
+        import pandas as pd
+
+        rows = {}
+        for name, split in self.splits.items():
+            rows[name] = {key: getattr(split, key) for key in ("threshold", *_FIGURES)}
+            for rate, (low, high) in split.intervals._asdict().items():
+                rows[name] |= {f"{rate}_low": low, f"{rate}_high": high}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("split")
+
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(_Splits):
     """A threshold set on the evaluation split, and the error rates that follow.
 
     Parameters
@@ -125,7 +191,13 @@ class Result:
     no_face : tuple of str, default=()
         Images in which no face was found.
     estimator : estimator, optional
-        The fitted clone.
+        The fitted clone. A :class:`FaceVerifier` has the threshold.
+    operating_point : OperatingPoint, optional
+        The threshold, with what the evaluation split tells of it.
+    target_far : float, optional
+        The FAR that the threshold was set for, if not for the EER.
+    train : tuple of (X, y), optional
+        What the estimator was fitted on.
     operating_point : OperatingPoint, optional
         The threshold, with what the evaluation trials say of it.
 
@@ -148,19 +220,41 @@ class Result:
     no_face: tuple[str, ...] = ()
     estimator: Any = field(default=None, repr=False)
     operating_point: OperatingPoint | None = field(default=None, repr=False)
+    target_far: float | None = None
+    train: Any = field(default=None, repr=False)
 
     @classmethod
     def from_trials(
         cls, evaluation: Trials, test: Trials | None = None, far: float | None = None
     ) -> Self:
-        """Set the threshold on ``evaluation``, for a FAR or at the EER."""
+        """Set the threshold on one split, and apply it to both.
+
+        Parameters
+        ----------
+        evaluation : skface.metrics.Trials
+            The trials that set the threshold.
+        test : skface.metrics.Trials, optional
+            The trials to report on.
+        far : float, optional
+            Set the threshold for this FAR, in place of the EER. It needs at least
+            ``3 / far`` impostor trials.
+
+        Returns
+        -------
+        result : Result
+            Its ``no_face`` names the probes that the trials' files had no score for.
+        """
         point = OperatingPoint.from_trials(evaluation, far)
         threshold = point.threshold
         return cls(
             threshold,
             SplitResult.from_trials(evaluation, threshold),
             None if test is None else SplitResult.from_trials(test, threshold),
+            no_face=tuple(
+                dict.fromkeys(evaluation.failed + (test.failed if test else ()))
+            ),
             operating_point=point,
+            target_far=far,
         )
 
     @property
@@ -179,40 +273,100 @@ class Result:
             The threshold, each split's figures, and the images with no face.
         """
         splits = {name: split.to_dict() for name, split in self.splits.items()}
-        return {"threshold": self.threshold, **splits, "no_face": list(self.no_face)}
+        point = {"threshold": self.threshold, "target_far": self.target_far}
+        return point | splits | {"no_face": list(self.no_face)}
 
 
-def fuse(results: Sequence[Result], far: float | None = None) -> Result:
-    """Join systems by logistic regression on their evaluation trials.
-
-    The fused scores are log-likelihood ratios, so one result alone is calibrated.
-    A trial in which any system found no face stays at minus infinity.
+@dataclass(frozen=True, eq=False)
+class PairResult(_Splits):
+    """The decisions on a pair benchmark, each fold's at a threshold from others.
 
     Parameters
     ----------
-    results : sequence of Result
-        Systems that were scored on the same trials.
-    far : float, optional
-        Set the threshold for this FAR, in place of the EER.
+    test : SplitResult
+        One trial for each pair, in the protocol's order, with the usual rates.
+    thresholds : ndarray of shape (n_folds,)
+        Each fold's threshold.
+    folds : ndarray of shape (n_pairs,)
+        Each pair's fold.
+    pairs : ndarray of shape (n_pairs, 2)
+        Each pair's positions in ``test.X``.
+    n_trained : int
+        The fewest images that a fold's model was given; 0 if nothing is trained.
+    no_face : tuple of str
+        Images in which no face was found.
+    target_far : float or None
+        The FAR that the thresholds were set for, if not for the best accuracy.
 
-    Returns
-    -------
-    result : Result
-        Its ``estimator`` is the fitted :class:`ScoreCalibrator`.
+    See Also
+    --------
+    evaluate : Make one from an estimator and a ``PairProtocol``.
+
+    Examples
+    --------
+    >>> from sklearn.preprocessing import FunctionTransformer
+    >>> from skface import evaluate
+    >>> from skface.datasets import PairProtocol
+    >>> a, b, c = [1.0, 0.0], [0.9, 0.1], [0.0, 1.0]
+    >>> pairs = PairProtocol([(a, b), (a, c)] * 2, [1, 0, 1, 0], folds=[1, 1, 2, 2])
+    >>> result = evaluate(FunctionTransformer(), pairs)
+    >>> result.accuracy, result.standard_error
+    (1.0, 0.0)
     """
-    if not results or any(r.splits.keys() != results[0].splits.keys() for r in results):
-        raise ValueError("fuse needs at least one result, and the same splits in all.")
-    calibrator, fused = ScoreCalibrator(), []
-    for name, split in results[0].splits.items():
-        systems = [result.splits[name].trials for result in results]
-        for trials in systems:
-            split.trials.require_same(trials)
-        scores = np.column_stack([trials.y_score for trials in systems])
-        found = np.isfinite(scores).all(axis=1)
-        if name == "evaluation":
-            calibrator.fit(scores[found], split.trials.y_true[found])
-        ratios = np.full(len(scores), -np.inf)
-        ratios[found] = calibrator.decision_function(scores[found])
-        fused.append(replace(split.trials, y_score=ratios))
-    result = Result.from_trials(fused[0], fused[1] if fused[1:] else None, far)
-    return replace(result, no_face=results[0].no_face, estimator=calibrator)
+
+    test: SplitResult
+    thresholds: np.ndarray = field(repr=False)
+    folds: np.ndarray = field(repr=False)
+    pairs: np.ndarray = field(repr=False)
+    n_trained: int
+    no_face: tuple[str, ...]
+    target_far: float | None
+
+    @property
+    def fold_accuracies(self) -> np.ndarray:
+        """Each fold's share of right decisions."""
+        right = self.test.accepted == self.test.trials.y_true
+        return np.bincount(self.folds, right) / np.bincount(self.folds)
+
+    @property
+    def accuracy(self) -> float:
+        """The mean of the folds' accuracies."""
+        return float(self.fold_accuracies.mean())
+
+    @property
+    def standard_error(self) -> float:
+        """The standard error of that mean."""
+        return float(self.fold_accuracies.std(ddof=1) / np.sqrt(len(self.thresholds)))
+
+    @property
+    def threshold(self) -> float:
+        """The mean of the pairs' thresholds."""
+        return self.test.threshold
+
+    @property
+    def n_missed(self) -> int:
+        """The number of pairs in which a face is missing."""
+        return int(np.isinf(self.test.trials.y_score).sum())
+
+    @property
+    def splits(self) -> dict[str, SplitResult]:
+        """The one split, by name."""
+        return {"test": self.test}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures as JSON types.
+
+        Returns
+        -------
+        figures : dict
+            The accuracy, the folds' figures, the rates, and the images with no face.
+        """
+        names = ("accuracy", "standard_error", "threshold", "target_far")
+        return {
+            name: getattr(self, name) for name in (*names, "n_trained", "n_missed")
+        } | {
+            "fold_accuracies": self.fold_accuracies.tolist(),
+            "thresholds": self.thresholds.tolist(),
+            "test": self.test.to_dict(),
+            "no_face": list(self.no_face),
+        }

@@ -1,275 +1,294 @@
-"""Report on one system: from a protocol, or from score files."""
+"""Report on results, from any estimator or from score files."""
 
-from functools import partial
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from .._validation import listing
-from ..alignment import FaceNormalizer
-from ..datasets import Protocol
-from ..detection import EyeLocator
-from ..metrics import (
-    CMCDisplay,
-    DETDisplay,
-    EPCDisplay,
-    OpenSetDisplay,
-    ScoreDistributionDisplay,
-    load_scores,
-    rank_k_rate,
-    save_scores,
+from ..metrics import Trials, load_scores, rank_k_rate
+from ._fusion import fuse
+from ._grouping import group_figures, group_title
+from ._report import Folder, Report, report_outputs
+from ._result import PairResult, Result
+from ._result_figures import (
+    Results,
+    add_curves,
+    add_group_figures,
+    add_pictures,
+    identification_data,
 )
-from ..recipes import make_recipe
-from ..verification import trials_needed
-from ._data import Data
-from ._evaluate import evaluate, search
-from ._report import Report, Table, percent, percent_range
-from ._result import Result
+from ._result_tables import (
+    Figures,
+    folds_table,
+    groups_table,
+    paired_tests,
+    rates_table,
+    systems_table,
+    tests_table,
+)
+from ._table import percent
 
-_N_PICTURES = 10
-
-EYES = {
-    "given": "Eyes: given with the data.",
-    "auto": "Eyes: located automatically.",
-    "cropped": "Eyes: none; the images are taken as cropped.",
-}
+File = str | os.PathLike[str]
 
 
-def report_recipe(
-    data: Data,
-    recipe: str = "default",
+def report_results(
+    results: Result | PairResult | Results,
     *,
-    grid: dict[str, list[Any]] | None = None,
-    far: float | None = None,
-    seed: int = 0,
-    out: Path | None = None,
+    by: str | Sequence[str] = (),
+    title: str = "Face verification",
+    out: Folder | None = None,
 ) -> Report:
-    """Evaluate a recipe, after a search if there is a grid.
+    """Report on one result, or compare several.
 
     Parameters
     ----------
-    data : Data
-        The faces.
-    recipe : str, default="default"
-        A name for :func:`make_recipe`.
-    grid : dict of str to list, optional
-        Settings to :func:`search` on the evaluation split.
-    far : float, optional
-        Set the threshold for this FAR, in place of the EER.
-    seed : int, default=0
-        Seeds the models, and any random split.
-    out : Path, optional
-        A folder for the scores, the figures and the page.
+    results : Result, PairResult, or dict of str to either
+        From :func:`evaluate` with any estimator, :func:`fuse` or
+        :meth:`Result.from_trials`. Several must be from the same trials.
+    by : str or list of str, default=()
+        Give errors by each of these: one of the protocol's attributes, or a regular
+        expression whose one group is searched for in each probe's name.
+    title : str, default="Face verification"
+        The heading.
+    out : path-like, optional
+        A folder for the page, the tables, the figures and the scores.
 
     Returns
     -------
     report : Report
-        The findings.
-    """
-    model = make_recipe(recipe, data.eyes == "auto", random_state=seed)
-    protocol = data.protocol(seed)
-    if data.eyes == "auto":
-        protocol = protocol.with_samples(EyeLocator().locate(protocol.X)[0])
-    best, tried = search(model, grid, protocol) if grid else ({}, [])
-    result = evaluate(model.set_params(**best), protocol, far=far)
+        The findings. It has figures only with ``out``.
 
-    report = _rates_report(f"Recipe {recipe} on {data.label}", result, far)
-    rank_1 = rank_k_rate(protocol.test[1], result.test.scores, result.classes)
-    report.results["test"]["rank_1"] = rank_1
-    report.results |= {
-        "data": data.name,
-        "synthetic": data.kind == "synthetic",
-        "recipe": recipe,
-        "eyes": data.eyes,
-        "seed": seed,
-        "best_params": best,
-        "search": tried,
-        "settings": {
-            k: v
-            for k, v in model.get_params().items()
-            if np.isscalar(v) or k.endswith("shape")
-        },
-    }
-    report.notes += [
-        f"{len(result.classes):,} clients; {percent(rank_1)} of their test images "
-        "rank them first.",
-        EYES[data.eyes],
-        *no_face_notes(result.no_face),
-    ]
-    if tried:
-        rows = [[settings_text(t["params"]), percent(t["eer"])] for t in tried]
-        report.tables.insert(0, Table("Search", ["Settings", "Evaluation EER"], rows))
-        report.notes.append(f"Chosen on the evaluation split: {settings_text(best)}.")
-    if out is not None:
-        prefix = "Synthetic faces: " * (data.kind == "synthetic")
-        _add_figures(report, result, prefix)
-        matrix = protocol.test[1], result.test.scores, result.classes
-        CMCDisplay.from_predictions(
-            *matrix, ax=report.axes("cmc", f"{prefix}Closed set, test")
-        )
-        if not np.isin(
-            protocol.test[1][np.isfinite(matrix[1]).any(axis=1)], result.classes
-        ).all():
-            ax = report.axes("open-set", f"{prefix}Open set, test")
-            OpenSetDisplay.from_predictions(*matrix, ax=ax)
-        _add_pictures(report, result, protocol)
-        write_scores(result, out)
-        report.write(out)
+    Examples
+    --------
+    >>> from skface import evaluate, make_recipe
+    >>> from skface.datasets import make_faces, make_protocol
+    >>> protocol = make_protocol(*make_faces(10, 6, random_state=0))
+    >>> report = report_results(evaluate(make_recipe("gmm-40x32"), protocol))
+    >>> report.tables[0].rows[0]
+    ['Genuine trials', '14', '14']
+    """
+    named = dict(results) if isinstance(results, Mapping) else {"system": results}
+    outputs = None if out is None else report_outputs(out, [title, *named])
+    report = build_report(title, named, by, draw=outputs is not None)
+    if outputs:
+        report.write(outputs)
     return report
 
 
 def report_scores(
-    evaluation: Path,
-    test: Path | None = None,
+    evaluation: File | Mapping[str, File | Sequence[File]],
+    test: File | None = None,
     *,
     far: float | None = None,
-    out: Path | None = None,
+    by: str | Sequence[str] = (),
+    fused: bool = False,
+    out: Folder | None = None,
 ) -> Report:
-    """Report on score files.
+    """Report on one system's score files, or compare several systems'.
 
     Parameters
     ----------
-    evaluation : Path
-        The scores that set the threshold.
-    test : Path, optional
-        The scores to apply it to.
+    evaluation : path-like, or dict
+        The scores that set the threshold. For several systems, each one's name with
+        that file, or with its evaluation and test files.
+    test : path-like, optional
+        For one system, the scores to apply the threshold to.
     far : float, optional
         Set the threshold for this FAR, in place of the EER.
-    out : Path, optional
-        A folder for the scores, the figures and the page.
+    by : str or list of str, default=()
+        Give errors by each of these; see :func:`report_results`.
+    fused : bool, default=False
+        Add the systems' fusion.
+    out : path-like, optional
+        A folder for the page, the tables, the figures and the scores.
 
     Returns
     -------
     report : Report
         The findings.
     """
-    paths = [evaluation] if test is None else [evaluation, test]
-    test_trials = None if test is None else load_scores(test)
-    result = Result.from_trials(load_scores(evaluation), test_trials, far)
-    report = _rates_report(f"Scores in {listing(paths)}", result, far)
-    report.results["files"] = list(map(str, paths))
-    if test is None or test.samefile(evaluation):
+    if isinstance(evaluation, Mapping) and test is not None:
+        raise ValueError("With several systems, each gives its own test file.")
+    given = evaluation if isinstance(evaluation, Mapping) else {"system": evaluation}
+    systems = {name: _paths(files, test) for name, files in given.items()}
+    inputs = [path for paths in systems.values() for path in paths]
+    outputs = None if out is None else report_outputs(out, ["metrics", *inputs], inputs)
+    results = {name: _load(paths, far) for name, paths in systems.items()}
+    if fused:
+        add_fusion(results, far)
+
+    title = f"Scores in {listing(inputs)}"
+    details = {name: {"files": list(map(str, systems[name]))} for name in systems}
+    report = build_report(title, results, by, draw=bool(outputs), details=details)
+    if any(paths[0].samefile(paths[-1]) for paths in systems.values()):
         report.notes.append("With no separate test scores, these rates are optimistic.")
-    if result.evaluation.eer > 0.5:
+    if poor := [name for name in results if results[name].evaluation.eer > 0.5]:
+        whose = f" of {listing(poor)}" if len(results) > 1 else ""
         report.notes.append(
-            "The EER is worse than chance. If these are distances, negate them."
+            f"The EER{whose} is worse than chance. If these are distances, negate them."
         )
-    if out is not None:
-        _add_figures(report, result)
-        write_scores(result, out, keep=paths)
-        report.write(out)
+    if not all(len(result.evaluation.trials.people) for result in results.values()):
+        report.notes.append("Without identities, the intervals are too narrow.")
+    if outputs:
+        if outputs.folder.resolve() in [path.resolve().parent for path in inputs]:
+            report.scores.clear()  # Copies would only be mistaken for the originals.
+        report.write(outputs)
     return report
 
 
-def settings_text(params: dict[str, Any]) -> str:
-    """Show parameters by their last names."""
-    return ", ".join(
-        f"{name.rpartition('__')[2]}={value}" for name, value in params.items()
+def _paths(files: File | Sequence[File], test: File | None) -> list[Path]:
+    files = [files] if isinstance(files, str | os.PathLike) else files
+    paths = [Path(file) for file in (*files, test) if file is not None]
+    if len(paths) not in (1, 2):
+        raise ValueError(f"A system has one or two score files, not {len(paths)}.")
+    return paths
+
+
+def _load(paths: list[Path], far: float | None) -> Result:
+    evaluation, *test = map(load_scores, paths)
+    return Result.from_trials(evaluation, test[0] if test else None, far)
+
+
+def add_fusion(results: dict, far: float | None) -> None:
+    """Add the fusion of all the results, under the name "fused"."""
+    if "fused" in results:
+        raise ValueError("The name 'fused' is kept for the fusion of the systems.")
+    results["fused"] = fuse(list(results.values()), far)
+
+
+def build_report(
+    title: str,
+    results: Results,
+    by: str | Sequence[str],
+    *,
+    draw: bool,
+    details: Mapping[str, Figures] | None = None,
+    prefix: str = "",
+) -> Report:
+    """Make the report. ``details`` join each system's JSON; ``prefix`` heads plots."""
+    if len({tuple(result.splits) for result in results.values()}) != 1:
+        raise ValueError(
+            "A report needs at least one result, and the same splits in all."
+        )
+    systems = {name: _figures(result) for name, result in results.items()}
+    for name, more in (details or {}).items():
+        systems[name] |= more
+    first_name, first = next(iter(results.items()))
+    if len(results) == 1:
+        report = Report(title, systems[first_name])
+        report.tables.append(rates_table(report.results))
+    else:
+        tests = paired_tests(results)
+        report = Report(title, {"systems": systems, "comparisons": tests})
+        report.tables.append(systems_table(systems, tests, list(first.splits)[-1]))
+        if len(results) > 2:
+            report.tables.append(tests_table(tests))
+    if isinstance(first, PairResult):
+        report.tables.append(folds_table(systems))
+    report.notes += by_system(
+        {name: _notes(results[name], systems[name]) for name in results}
     )
+    if draw:
+        add_curves(report, results, prefix)
+        add_pictures(report, results)
+        for stem, result in zip(_stems(results), results.values(), strict=True):
+            report.scores |= score_files(result, f"{stem}-" if len(results) > 1 else "")
+
+    columns = {group_title(column): column for column in as_list(by)}
+    for stem, (heading, column) in zip(_stems(columns), columns.items(), strict=True):
+        groups = {
+            name: group_figures(result, column) for name, result in results.items()
+        }
+        for name, figures in systems.items():
+            figures.setdefault("groups", {})[heading] = groups[name]
+        report.tables.append(groups_table(f"by-{stem}", heading, groups))
+        if draw:
+            add_group_figures(report, f"by-{stem}", heading, groups)
+    return report
 
 
-def no_face_notes(names: Any) -> list[str]:
-    """Say which images had no face, if any."""
+def as_list(by: str | Sequence[str]) -> list[str]:
+    """Accept one text, or several."""
+    return [by] if isinstance(by, str) else list(by)
+
+
+def score_files(result: Result | PairResult, prefix: str) -> dict[str, Trials]:
+    """Name a file for each split whose trials have identities."""
+    return {
+        f"{prefix}scores-{name}.csv": split.trials
+        for name, split in result.splits.items()
+        if len(split.trials.people)
+    }
+
+
+def _stems(names: Collection[str]) -> list[str]:
+    """Turn names into distinct file names that any system and LaTeX accept."""
+    stems = [re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60] for name in names]
+    if all(stems) and len(set(stems)) == len(stems):
+        return stems
+    return [f"{number}-{stem}".strip("-") for number, stem in enumerate(stems, 1)]
+
+
+def _figures(result: Result | PairResult) -> Figures:
+    figures = result.to_dict()
+    if matrix := identification_data(result):
+        y, scores, classes = matrix
+        figures["test"]["rank_1"] = rank_k_rate(y, scores, classes)
+    return figures
+
+
+def by_system(notes: Mapping[str, list[str]]) -> list[str]:
+    """Give each note once, after the systems that it is about unless that is all."""
+    owners: dict[str, list[str]] = {}
+    for name, lines in notes.items():
+        for line in lines:
+            owners.setdefault(line, []).append(name)
+    return [
+        line if len(names) == len(notes) else f"{listing(names)}: {line}"
+        for line, names in owners.items()
+    ]
+
+
+def _notes(result: Result | PairResult, figures: Figures) -> list[str]:
+    far = result.target_far
+    point = None if far is None else f"a FAR of {percent(far)}"
+    if isinstance(result, PairResult):
+        return _pair_notes(result, point or "the best accuracy")
+    note = (
+        f"Threshold {result.threshold:.4g}, set at {point or 'the EER'} on the "
+        "evaluation split."
+    )
+    if (rank_1 := figures.get("test", {}).get("rank_1")) is not None:
+        note += (
+            f" {len(result.classes):,} clients; {percent(rank_1)} of their test images "
+            "rank them first."
+        )
+    return [note, *no_face_notes(result.no_face)]
+
+
+def _pair_notes(result: PairResult, point: str) -> list[str]:
+    note = f"Each fold's threshold is set for {point} on "
+    if result.n_trained:
+        note += (
+            f"another fold. Its model is given at least {result.n_trained:,} images, "
+            "of people in neither."
+        )
+    else:
+        note += "the others. Nothing is trained."
+    effect = f"Their {result.n_missed:,} pairs are decided as two people."
+    return [note, *no_face_notes(result.no_face, effect)]
+
+
+def no_face_notes(
+    names: Collection[str],
+    effect: str = "A client's probe then counts as a false rejection, and an "
+    "impostor's is left out.",
+) -> list[str]:
+    """Say which images had no face, if any, and what follows."""
     if not len(names):
         return []
     return [
-        f"No face was found in {len(names)} of the images: {listing(names)} (the JSON "
-        "names all). A client's probe then counts as a false rejection. If the images "
-        "are already cropped, use --eyes cropped."
+        f"No face was found in {len(names)} of the images: {listing(names, 5)} (the "
+        f"JSON names all). {effect}"
     ]
-
-
-def write_scores(
-    result: Result, folder: Path, prefix: str = "", keep: Any = ()
-) -> None:
-    """Write each split's trials, but never over one of the files in ``keep``."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, split in result.splits.items():
-        path = folder / f"{prefix}scores-{name}.csv"
-        is_input = path.exists() and any(path.samefile(source) for source in keep)
-        if len(split.trials.people) and not is_input:
-            save_scores(split.trials, path)
-
-
-def _rates_report(title: str, result: Result, far: float | None) -> Report:
-    results = result.to_dict() | {"target_far": far}
-    splits = [results[name] for name in result.splits]
-    lines: dict[str, Any] = {
-        "Genuine trials": lambda s: f"{s['n_genuine']:,}",
-        "Impostor trials": lambda s: f"{s['n_impostor']:,}",
-        "FAR": lambda s: percent(s["far"]),
-        "FRR": lambda s: percent(s["frr"]),
-        "HTER (95% interval)": lambda s: (
-            f"{percent(s['hter'])} ({percent_range(s['intervals']['hter'])})"
-        ),
-        "EER": lambda s: percent(s["eer"]),
-        "FRR at FAR 1%": partial(_frr_at_far, 0.01),
-        "FRR at FAR 0.1%": partial(_frr_at_far, 0.001),
-        "Minimum detection cost": lambda s: f"{s['min_detection_cost']:.3f}",
-        "Minimum Cllr": lambda s: f"{s['min_cllr']:.3f}",
-    }
-    rows = [[name, *map(cell, splits)] for name, cell in lines.items()]
-    point = "the EER" if far is None else f"a FAR of {percent(far)}"
-    note = f"Threshold {result.threshold:.4g}, set at {point} on the evaluation split."
-    return Report(
-        title, results, [note], [Table("Error rates", ["", *result.splits], rows)]
-    )
-
-
-def _frr_at_far(far: float, split: dict[str, Any]) -> str:
-    enough = split["n_impostor"] >= trials_needed(far)
-    return percent(split["frr_at_far"][str(far)]) if enough else "too few trials"
-
-
-def _add_figures(report: Report, result: Result, prefix: str = "") -> None:
-    trials = {
-        name: (s.trials.y_true, s.trials.y_score) for name, s in result.splits.items()
-    }
-    ax = report.axes("det", f"{prefix}DET, with the operating point")
-    for name, split in trials.items():
-        DETDisplay.from_predictions(
-            *split, threshold=result.threshold, name=name, ax=ax
-        )
-    ax = report.axes("scores", f"{prefix}Scores, {name}")
-    ScoreDistributionDisplay.from_predictions(*split, threshold=result.threshold, ax=ax)
-    if result.test:
-        ax = report.axes("epc", f"{prefix}Expected performance")
-        EPCDisplay.from_predictions(*trials["evaluation"], *trials["test"], ax=ax)
-
-
-def _add_pictures(report: Report, result: Result, protocol: Protocol) -> None:
-    """Show training windows, and the test errors beside the client who was claimed."""
-    normalizer = FaceNormalizer((100, 80), eye_distance=0.45, eye_level=0.38)
-    enrolled = {
-        name: face
-        for face, name in zip(*protocol.train, strict=True)
-        if face.name not in result.no_face
-    }
-    names = list(enrolled)[:: -(-len(enrolled) // _N_PICTURES)]
-    report.pictures["Aligned training windows"] = [
-        (normalizer.fit_transform([enrolled[name]]), [name]) for name in names
-    ]
-    trials, probes = result.test.trials, protocol.test[0]
-    wrong = ((trials.y_score >= result.threshold) != trials.y_true) & np.isfinite(
-        trials.y_score
-    )
-    for heading, genuine in (
-        ("Worst false accepts", False),
-        ("Worst false rejects", True),
-    ):
-        errors = np.flatnonzero(wrong & (trials.y_true == genuine))
-        distance = np.abs(trials.y_score[errors] - result.threshold)
-        groups = report.pictures[
-            f"{heading} in the test split (probe, then the client claimed)"
-        ] = []
-        for i in errors[np.argsort(-distance)][:_N_PICTURES]:
-            probe, (subject, claim) = (
-                probes[trials.probe[i]],
-                trials.people[[trials.subject[i], trials.claim[i]]],
-            )
-            lines = [
-                f"{subject} as {claim}: {trials.y_score[i]:.3g}",
-                "/".join(Path(probe.name).parts[-2:]),
-            ]
-            groups.append((normalizer.fit_transform([probe, enrolled[claim]]), lines))

@@ -1,6 +1,7 @@
 """The figures of Thomaz, Feitosa and Veiga (1998)."""
 
 import csv
+import io
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,21 @@ from .._parallel import parallel_map
 from .._validation import check_count, group_rows
 from ..alignment import FaceNormalizer
 from ..detection import EyeLocator
-from ..features import Eigenfaces
+from ..features import Eigenfaces, EigenfacesDisplay, ReconstructionDisplay
 from ..identification import CentroidClassifier, RBFClassifier
-from ._data import Data
-from ._report import Report, Table, percent
-from ._result_report import EYES, no_face_notes
+from ._data import EYES, Data
+from ._report import Report, report_outputs
+from ._result_report import no_face_notes
+from ._table import Table, percent
+from ._thomaz1998_claims import add_claims
 
 _N_EIGENFACES = [10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90]
 _N_NEURONS = [25, 30, 40, 50, 60, 70, 80]
+_CITATION = (
+    'C. E. Thomaz, R. Q. Feitosa and Á. Veiga, "Design of radial basis function '
+    'network as classifier in face recognition using eigenfaces", Brazilian Symposium '
+    "on Neural Networks, 1998."
+)
 _N_TRAIN, _N_TEST = 7, 3
 _SHOWN = ["Euclidean", "Mahalanobis", "RBF forward", "RBF mixture, K=60"]
 _STATISTICS: dict[str, tuple[str, Any]] = {
@@ -31,7 +39,7 @@ _STATISTICS: dict[str, tuple[str, Any]] = {
 def reproduce_thomaz1998(
     data: Data, out: Path, *, n_people: int = 25, n_splits: int = 25, seed: int = 0
 ) -> Report:
-    """Write the paper's Figures 2 to 5 and their table.
+    """Make the paper's Figures 2 to 5, and set its claims beside the results.
 
     Parameters
     ----------
@@ -56,6 +64,7 @@ def reproduce_thomaz1998(
     .. [1] C. E. Thomaz, R. Q. Feitosa and Á. Veiga, "Design of radial basis function
        network as classifier in face recognition using eigenfaces", SBRN, 1998.
     """
+    outputs = report_outputs(out, ["thomaz1998", data.source])
     faces, found = data.faces, np.ones(len(data.faces), bool)
     if data.eyes == "auto":
         faces, found = EyeLocator().locate(faces)
@@ -64,7 +73,7 @@ def reproduce_thomaz1998(
     if len(groups) < check_count(n_people, "n_people", 13):
         raise ValueError(
             f"The experiment needs {n_people} people with ten images each, and "
-            f"{data.name} has {len(groups)}. Set their number with --people."
+            f"{data.name} has {len(groups)}. Ask for fewer people."
         )
     normalizer = FaceNormalizer((64, 64))
     people = [
@@ -91,19 +100,47 @@ def reproduce_thomaz1998(
         "seed": seed,
     }
     report.notes += [
+        _CITATION,
         f"{n_people} people, {n_splits} random splits of 7 training and 3 test images.",
         EYES[data.eyes],
-        *no_face_notes([face.name for face in faces[~found]]),
+        *no_face_notes([face.name for face in faces[~found]], "They are left out."),
     ]
-    report.write(out)
-    with (out / "rates.csv").open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["classifier", "split", "n_eigenfaces", "recognition_rate"])
-        for name, table in rates.items():
-            writer.writerows(
-                (name, s, _N_EIGENFACES[m], r) for (s, m), r in np.ndenumerate(table)
-            )
+    if data.kind != "orl" or n_people != 25:
+        report.notes.append(
+            "The paper's values are for 25 people of ORL, whom it does not name."
+        )
+    report.results["no_face"] = [face.name for face in faces[~found]]
+    add_claims(report)
+    _add_faces(report, people)
+    report.texts["rates.csv"] = _rates_csv(rates)
+    report.write(outputs)
     return report
+
+
+def _rates_csv(rates: dict[str, np.ndarray]) -> str:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(["classifier", "split", "n_eigenfaces", "recognition_rate"])
+    for name, table in rates.items():
+        for (split, column), rate in np.ndenumerate(table):
+            writer.writerow([name, split, _N_EIGENFACES[column], rate])
+    return text.getvalue()
+
+
+def _add_faces(report: Report, people: list[np.ndarray]) -> None:
+    """Show the eigenfaces, and rebuild images that they were not learnt from."""
+    train = np.concatenate([images[:_N_TRAIN] for images in people])
+    eigenfaces = Eigenfaces(_N_EIGENFACES[-1]).fit(train)
+    ax = report.axes("eigenfaces", "", shows_faces=True)
+    name = "The mean face and the first eigenfaces"
+    EigenfacesDisplay.from_estimator(eigenfaces, n_components=5, name=name, ax=ax)
+    report.figures["eigenfaces"].set_figheight(1.6)
+    ReconstructionDisplay.from_estimator(
+        eigenfaces,
+        np.array([images[_N_TRAIN] for images in people[:3]]),
+        n_components=(10, 30, 50, 90),
+        name="Unseen images, rebuilt from eigenfaces",
+        ax=report.axes("reconstructions", "", shows_faces=True),
+    )
 
 
 def _one_split(
@@ -160,15 +197,19 @@ def _report(title: str, rates: dict[str, np.ndarray], neurons: np.ndarray) -> Re
         },
     )
 
-    def add_table(heading: str, columns: dict[str, Any]) -> None:
+    def add_table(stem: str, heading: str, columns: dict[str, Any]) -> None:
         rows = [
             list(row)
             for row in zip(map(str, _N_EIGENFACES), *columns.values(), strict=True)
         ]
-        report.tables.append(Table(heading, ["Eigenfaces", *columns], rows))
+        report.tables.append(Table(stem, heading, ["Eigenfaces", *columns], rows))
 
     for number, (key, (heading, _)) in enumerate(_STATISTICS.items(), 2):
-        add_table(heading, {name: map(percent, summary[name][key]) for name in _SHOWN})
+        add_table(
+            f"table-{number}",
+            heading,
+            {name: map(percent, summary[name][key]) for name in _SHOWN},
+        )
         ax = report.axes(f"figure-{number}", heading)
         for name, marker in zip(_SHOWN, "s^vo", strict=True):
             ax.plot(
@@ -182,13 +223,16 @@ def _report(title: str, rates: dict[str, np.ndarray], neurons: np.ndarray) -> Re
 
     heading = "Figure 5. Neurons chosen by forward selection"
     add_table(
-        heading, {key: map("{:.0f}".format, values) for key, values in counts.items()}
+        "table-5",
+        heading,
+        {key: map("{:.0f}".format, values) for key, values in counts.items()},
     )
     ax = report.axes("figure-5", heading)
     spread = counts["mean"] - counts["min"], counts["max"] - counts["mean"]
     ax.errorbar(_N_EIGENFACES, counts["mean"], spread, fmt="o", capsize=3)
     ax.set(xlabel="Eigenfaces", ylabel="Neurons: mean and range", ylim=(0, None))
     add_table(
+        "mixture-sizes",
         "Mean recognition rate of the mixture design",
         {
             f"K={k}": map(percent, summary[f"RBF mixture, K={k}"]["mean"])

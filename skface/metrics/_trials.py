@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from .._validation import as_labels
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -63,7 +65,7 @@ def client_columns(classes: ArrayLike, y: ArrayLike) -> np.ndarray:
     """
     position = {label: i for i, label in enumerate(np.asarray(classes).tolist())}
     position[None] = -1
-    labels = np.asarray(y, dtype=object).ravel()
+    labels = as_labels(y)
     return np.array([position.get(label, -1) for label in labels], dtype=int)
 
 
@@ -171,7 +173,7 @@ class Trials:
         used = genuine | (impostors[:, None] & (scores > -np.inf))
         probe, column = (index.astype(np.int32) for index in np.nonzero(used))
 
-        labels = np.asarray(y if subjects is None else subjects, dtype=object).ravel()
+        labels = as_labels(y if subjects is None else subjects)
         names = [f"stranger {i}" if s is None else str(s) for i, s in enumerate(labels)]
         clients = [str(client) for client in np.asarray(classes).tolist()]
         people, codes = np.unique([*clients, *names], return_inverse=True)

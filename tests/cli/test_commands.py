@@ -5,6 +5,10 @@ import sys
 import numpy as np
 import pytest
 
+import skface
+from skface.cli._experiments import RECIPE_NAMES
+from skface.recipes import RECIPES
+
 QUICK = "--recipe", "gmm-40x32"
 
 
@@ -79,8 +83,84 @@ def test_a_report_keeps_names_as_text_and_its_scores_read_back(
     assert (tmp_path / "again/epc.png").exists()
 
     before = [file.read_bytes() for file in files]
-    assert cli("metrics", *files[::-1], "--out", out)[0] == 0
+    assert cli("metrics", *files[::-1], "--out", out)[0] == 2
+    assert "results.json would be lost" in cli("metrics", files[1], "--out", out)[2]
     assert [file.read_bytes() for file in files] == before
+
+
+def test_the_help_names_every_recipe():
+    assert set(RECIPE_NAMES) >= set(RECIPES) - {"default"}
+
+
+def test_a_saved_model_has_its_threshold_and_serves_as_a_recipe(cli, tmp_path):
+    file = tmp_path / "model.skface"
+    command = (
+        "evaluate",
+        "synthetic",
+        *QUICK,
+        "--save",
+        file,
+        "--out",
+        tmp_path,
+        "--json",
+    )
+    first = json.loads(cli(*command)[1])
+    assert cli(*command)[0] == 0
+    assert skface.load(file).threshold_ == first["threshold"]
+    both = cli("evaluate", "synthetic", *QUICK, "--recipe", file, "--fuse", "--json")[1]
+    systems = json.loads(both)["systems"]
+    assert list(systems) == ["gmm-40x32", str(file), "fused"]
+    assert systems[str(file)]["test"] == first["test"]
+    assert (
+        "is an input"
+        in cli("evaluate", "synthetic", "--recipe", file, "--save", file)[2]
+    )
+    assert "would be lost" in cli("evaluate", "synthetic", "--save", file)[2]
+
+
+def test_a_flat_folder_by_group(cli, faces, write_people, tmp_path):
+    write_people(tmp_path, faces[0], ["all"] * len(faces[0]), eyes=True)
+    for path in list((tmp_path / "all").iterdir()):
+        person = int(path.stem) // 6
+        path.rename(path.with_stem(f"p{person}-{'fm'[person % 2]}-{path.stem}"))
+    (tmp_path / "all/notes.txt").write_text("Not a photo.")
+    for suffix in (".png", ".pos"):
+        original = tmp_path / f"all/p0-f-0{suffix}"
+        original.with_stem("p0-f-copy").write_bytes(original.read_bytes())
+    options = "--pattern", r"p(\d+)", "--by", "-(?P<sex>[fm])-"
+    code, out, _ = cli("evaluate", tmp_path / "all", *QUICK, *options)
+    assert code == 0
+    assert "8 clients" in out
+    assert "Left out 1 of the images as exact duplicates" in out
+    assert "Errors by sex" in out
+
+
+def test_pairs_from_a_csv(cli, faces, write_people, tmp_path):
+    write_people(tmp_path, *faces)
+    files = [f"{name}/{i}.png" for i, name in enumerate(faces[1])]
+    rows = [
+        f"{files[i]},{files[j]},{int(j == i + 1)},{i // 18}\n"
+        for i in range(0, 72, 2)
+        for j in (i + 1, i - i % 18 + (i + 6) % 18)
+    ]
+    (tmp_path / "pairs.csv").write_text("".join(["path_a,path_b,same,fold\n", *rows]))
+    command = "evaluate", tmp_path / "pairs.csv", *QUICK, "--eyes", "cropped"
+    result = json.loads(cli(*command, "--json")[1])
+    assert result["accuracy"] == pytest.approx(np.mean(result["fold_accuracies"]))
+    assert (result["n_trained"], result["test"]["n_genuine"]) == (36, 36)
+    assert f"{result['accuracy']:.2%} ±" in cli(*command)[1]
+    assert "pairs have none" in cli(*command, "--grid", "n_gaussians=2")[2]
+
+
+def test_metrics_compares_systems_that_fail_on_different_probes(cli, tmp_path):
+    rows = ["a a p 3", "b b q 1", "a c r 2", "b c s 0", "b d t 0"]
+    (tmp_path / "one").write_text("\n".join(rows))
+    (tmp_path / "two").write_text("\n".join(["b d t nan", *rows[3::-1]]))
+    systems = [f"--system={name}={tmp_path / name}" for name in ("one", "two")]
+    result = json.loads(cli("metrics", *systems, "--json")[1])
+    assert result["systems"]["two"]["no_face"] == ["t"]
+    assert "two: No face was found in 1" in cli("metrics", *systems)[1]
+    assert cli("metrics")[0] == 2
 
 
 def test_metrics_without_identities(cli, tmp_path):
@@ -98,6 +178,11 @@ def test_metrics_without_identities(cli, tmp_path):
         (["synthetic", "--recipe", "best"], "gmm-80x64"),
         (["synthetic", "--grid", "colour=1"], "'colour' is not among"),
         (["synthetic", *QUICK, "--grid", "n_gaussians=99999"], "n_gaussians=99999"),
+        (["synthetic", "--by", "sex"], "'sex' is neither a column"),
+        (["synthetic", "--pattern", "(a)"], "--pattern '(a)' is for a folder"),
+        (["synthetic", *QUICK, *QUICK], "Two systems are called gmm-40x32"),
+        (["synthetic", "--eyes", "cropped", "--detector", "yunet"], "--eyes cropped"),
+        (["synthetic", "--save", "nowhere", "--fuse"], "evaluate one system"),
         (["synthetic", "--far", "5"], "far must be a fraction"),
     ],
 )

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -68,6 +69,8 @@ def test_thomaz_on_drawn_faces(tmp_path):
         == report.results["rates"]["Euclidean"]["mean"]
     )
     assert len(list(tmp_path.glob("figure-?.png"))) == 4
+    for name in ("report.html", "eigenfaces.png", "reconstructions.pdf"):
+        assert os.name == "nt" or (tmp_path / name).stat().st_mode & 0o077 == 0
 
 
 def test_thomaz_on_orl(shared, tmp_path):
@@ -77,6 +80,8 @@ def test_thomaz_on_orl(shared, tmp_path):
     mean = {name: rates["mean"] for name, rates in results["rates"].items()}
     mixture, forward = mean["RBF mixture, K=60"], mean["RBF forward"]
     assert max(mixture) >= 0.98
+    assert results["claims"][1]["ours"] == f"{max(forward):.2%} and {max(mixture):.2%}"
+    assert results["claims"][0]["agrees"]
     assert max(forward) >= 0.975
     assert 80 < results["neurons"]["mean"][np.argmax(forward)] < 125
     assert min(mixture[0], forward[0]) > max(

@@ -1,0 +1,158 @@
+"""Choose settings without the test split."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
+
+from .._folds import OpenSetKFold
+from .._parallel import tracked
+from .._validation import listing
+from ..datasets import Protocol
+from ..detection import Detector
+from ..metrics import Trials, equal_error_rate
+from ..verification import FaceVerifier, OpenSetClassifier
+from ._evaluate import Located, locate, score_matrix
+from ._shared import share_features, steps_of
+
+Grid = Mapping[str, Sequence[object]]
+Settings = dict[str, Any]
+
+
+def search(
+    estimator: BaseEstimator,
+    grid: Grid,
+    protocol: Protocol,
+    *,
+    n_folds: int | None = None,
+    detector: Detector | None = None,
+) -> tuple[Settings, list[Settings]]:
+    """Find the settings with the lowest EER, without the test split.
+
+    Faces are found once. The steps before the first that the grid touches are fitted
+    once, and transform each image once.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Any that :func:`evaluate` takes.
+    grid : dict of str to list
+        Every combination is tried. A parameter may be named by its last part, such
+        as ``n_gaussians``, where only one has that name.
+    protocol : Protocol
+        Each candidate is fitted on train, and measured on evaluation.
+    n_folds : int, optional
+        Instead, average over so many folds of an :class:`OpenSetKFold` of those two
+        splits, which is steadier on little data.
+    detector : detector, optional
+        Finds the faces first; by default a :class:`FaceVerifier`'s own.
+
+    Returns
+    -------
+    best : dict
+        The settings, by their full names. Of equally good ones, the first.
+    tried : list of dict
+        The ``params`` and the ``eer`` of each candidate.
+    """
+    if not isinstance(protocol, Protocol):
+        raise TypeError("A search needs a Protocol, whose evaluation split it uses.")
+    located = locate(estimator, protocol.development[0], detector)
+    return search_located(estimator, grid, protocol, located, n_folds)
+
+
+def full_names(estimator: BaseEstimator, grid: Grid) -> Grid:
+    """Spell out the grid's parameters, and refuse those that cannot be searched."""
+    grid = {_full_name(estimator, name): values for name, values in grid.items()}
+    if isinstance(estimator, FaceVerifier) and _parts(grid) & {
+        "detector",
+        "which_face",
+    }:
+        raise ValueError(
+            "Faces are found once for a whole search, so the grid cannot change how. "
+            "Evaluate each detector as a system of its own."
+        )
+    return grid
+
+
+def search_located(
+    estimator: BaseEstimator,
+    grid: Grid,
+    protocol: Protocol,
+    development: Located,
+    n_folds: int | None,
+) -> tuple[Settings, list[Settings]]:
+    """Do the rest of :func:`search`, once the faces are found."""
+    candidates = list(ParameterGrid(full_names(estimator, grid)))
+    subjects = protocol.subjects[protocol.splits != "test"]
+    cv = protocol.cv if n_folds is None else OpenSetKFold(n_folds)
+    errors = np.mean(
+        [
+            list(_errors(estimator, candidates, development, subjects, *fold))
+            for fold in cv.split(development.X, subjects)
+        ],
+        axis=0,
+    )
+    tried = [
+        {"params": params, "eer": float(eer)}
+        for params, eer in zip(candidates, errors, strict=True)
+    ]
+    return candidates[errors.argmin()], tried
+
+
+def _errors(
+    estimator: BaseEstimator,
+    candidates: list[Settings],
+    located: Located,
+    y: np.ndarray,
+    train: np.ndarray,
+    held_out: np.ndarray,
+) -> Iterator[float]:
+    """Yield each candidate's EER on one fold."""
+    X, found = located
+    classes, train = np.unique(y[train]), train[found[train]]
+    X_train, probes = X[train], X[held_out[found[held_out]]]
+    model, names = clone(estimator), list(candidates[0])
+    if isinstance(model, FaceVerifier) and "features" not in names:
+        inner = [
+            n.removeprefix("features__") for n in names if n.startswith("features__")
+        ]
+        if n_shared := _count_untouched(model.features, inner):
+            share_features(model, n_shared)
+    elif isinstance(model, Pipeline):
+        n_shared = min(_count_untouched(model, names), len(model) - 1)
+        if shared := model[:n_shared]:
+            X_train = shared.fit_transform(X_train, y[train])
+            model, probes = model[n_shared:], shared.transform(probes)
+    for params in tracked(candidates, len(candidates), "Searching"):
+        candidate = clone(model).set_params(**clone(params, safe=False))
+        # A step may write to its input, which the next candidate needs as it was.
+        fitted = OpenSetClassifier(candidate).fit(copy(X_train), y[train])
+        scores = score_matrix(fitted, copy(probes), found[held_out], classes)
+        trials = Trials.from_scores(y[held_out], scores, classes)
+        yield equal_error_rate(trials.y_true, trials.y_score)
+
+
+def _count_untouched(estimator: BaseEstimator | None, parameters: list[str]) -> int:
+    """Count the steps before the first that has one of these parameters."""
+    names, touched = [name for name, _ in steps_of(estimator)], _parts(parameters)
+    if touched and not (isinstance(estimator, Pipeline) and touched <= set(names)):
+        return 0
+    return min(map(names.index, touched), default=len(names))
+
+
+def _parts(parameters: Iterable[str]) -> set[str]:
+    return {name.partition("__")[0] for name in parameters}
+
+
+def _full_name(estimator: BaseEstimator, name: str) -> str:
+    names = estimator.get_params()
+    matches = [name] if name in names else [n for n in names if n.endswith(f"__{name}")]
+    if len(matches) != 1:
+        choices = matches or sorted({n.rpartition("__")[2] for n in names})
+        problem = "could be any of" if matches else "is not among"
+        raise ValueError(f"The parameter {name!r} {problem}: {listing(choices, 60)}.")
+    return matches[0]

@@ -1,0 +1,139 @@
+"""A table of results, and its CSV, Markdown and LaTeX."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+
+from .._names import printable
+from .._tables import protect
+from ..metrics import Interval
+
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!]")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # After \\, they act.
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "`": r"\textasciigrave{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+    }
+)
+
+
+def percent(rate: float) -> str:
+    """Format a fraction for people."""
+    return f"{100 * rate:.2f}%"
+
+
+def percent_range(interval: Interval) -> str:
+    """Format an interval of fractions."""
+    return " to ".join(map(percent, interval))
+
+
+def percent_within(rate: float, interval: Interval) -> str:
+    """Format a fraction and its interval."""
+    return f"{percent(rate)} ({percent_range(interval)})"
+
+
+def p_text(p_value: float | None) -> str:
+    """Format a p-value, if there is one."""
+    if p_value is None:
+        return ""
+    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def latex_text(text: str) -> str:
+    """Escape text, so that LaTeX prints it as it is."""
+    return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
+
+
+@dataclass(frozen=True)
+class Table:
+    r"""Rows of text under a header.
+
+    Parameters
+    ----------
+    name : str
+        The stem of its files.
+    title : str
+        Its heading.
+    header : list of str
+        The columns' names.
+    rows : list of list of str
+        The cells. The first of each row names it.
+    note : str, optional
+        How to read it.
+    records : list of dict, optional
+        The same as numbers, for the CSV.
+
+    See Also
+    --------
+    Report : Holds the tables of an experiment.
+
+    Examples
+    --------
+    >>> table = Table("rates", "Rates", ["System", "EER"], [["a_1", "2%"]])
+    >>> table.to_latex().splitlines()[4]
+    'a\\_1 & 2\\% \\\\'
+    """
+
+    name: str
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    records: list[dict[str, object]] | None = None
+
+    def to_csv(self) -> str:
+        """Return CSV in which no text is taken for a formula.
+
+        Returns
+        -------
+        text : str
+            The records if there are any, and otherwise the cells.
+        """
+        rows: list[list] = [self.header, *self.rows]
+        if self.records:
+            rows = [[*self.records[0]], *([*r.values()] for r in self.records)]
+        csv.writer(text := io.StringIO()).writerows(
+            [protect(cell) if isinstance(cell, str) else cell for cell in row]
+            for row in rows
+        )
+        return text.getvalue()
+
+    def to_markdown(self) -> str:
+        """Return a Markdown table.
+
+        Returns
+        -------
+        text : str
+            In GitHub's dialect, with names escaped.
+        """
+        header, *rows = (
+            [_MARKDOWN.sub(r"\\\g<0>", printable(cell)) for cell in row]
+            for row in (self.header, *self.rows)
+        )
+        rule = ["---", *["---:"] * (len(header) - 1)]
+        return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
+
+    def to_latex(self) -> str:
+        """Return a ``tabular``, which needs the package booktabs.
+
+        Returns
+        -------
+        text : str
+            With names escaped.
+        """
+        header, *rows = (
+            " & ".join(map(latex_text, row)) + r" \\"
+            for row in (self.header, *self.rows)
+        )
+        begin = rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}"
+        lines = [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        return "\n".join([*lines, r"\end{tabular}", ""])

@@ -1,0 +1,91 @@
+from typing import ClassVar
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from skface import (
+    DCTMod2,
+    FaceNormalizer,
+    FaceVerifier,
+    GMMUBMVerifier,
+    OpenSetClassifier,
+    OpenSetKFold,
+    WindowExtension,
+    evaluate,
+    make_recipe,
+)
+from skface.experiments import _shared, search
+
+
+class Counting(FaceNormalizer):
+    sizes: ClassVar[list] = []
+
+    def transform(self, X):
+        self.sizes.append(len(X))
+        return super().transform(X)
+
+
+def gmm():
+    return Counting((40, 32)), DCTMod2(), GMMUBMVerifier(4, random_state=0)
+
+
+def system(**options):
+    *features, verifier = gmm()
+    return FaceVerifier(make_pipeline(*features), verifier, **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [
+        (system(), {"n_gaussians": [2, 4, 8]}),
+        (system(max_background=9), {"n_gaussians": [2, 4], "max_background": [9, 12]}),
+        (system(n_degraded=4), {"n_gaussians": [2, 4]}),
+        (system(extension=WindowExtension(1, 0)), {"n_gaussians": [2, 4]}),
+        (system(), {"shape": [(24, 20), (40, 32)]}),
+        (system(), {"features__dctmod2": [DCTMod2(), "passthrough"]}),
+        (make_pipeline(*gmm()), {"n_gaussians": [2, 4]}),
+        (make_recipe(), {"n_gaussians": [2, 4]}),
+    ],
+)
+def test_sharing_features_changes_no_result(protocol, model, grid):
+    best, tried = search(model, grid, protocol)
+    results = [
+        evaluate(clone(model).set_params(**t["params"]), protocol) for t in tried
+    ]
+    errors = [result.evaluation.eer for result in results]
+    assert [t["eer"] for t in tried] == pytest.approx(errors)
+    assert best == tried[np.argmin(errors)]["params"]
+
+
+@pytest.mark.parametrize("model", [system(), make_pipeline(*gmm())])
+def test_each_image_is_described_once(protocol, model):
+    Counting.sizes.clear()
+    search(model, {"n_gaussians": [2, 3, 4, 5]}, protocol)
+    assert sum(Counting.sizes) == len(protocol.development[0])
+
+
+def test_features_past_the_memory_limit_are_made_again(protocol, monkeypatch):
+    expected = search(system(), {"n_gaussians": [2, 4]}, protocol)
+    monkeypatch.setattr(_shared, "_MOST_KEPT_BYTES", 0)
+    Counting.sizes.clear()
+    assert search(system(), {"n_gaussians": [2, 4]}, protocol) == expected
+    assert sum(Counting.sizes) > len(protocol.development[0])
+
+
+@pytest.mark.parametrize("n_folds", [None, 3])
+def test_an_svc_is_searched_as_scikit_learn_would(protocol, n_folds):
+    features = FaceNormalizer((24, 20)), DCTMod2(flatten=True), StandardScaler()
+    model, values = make_pipeline(*features, SVC()), [0.01, 10]
+    tried = search(model, {"C": values}, protocol, n_folds=n_folds)[1]
+    X, y = protocol.development[0], protocol.subjects[protocol.splits != "test"]
+    cv = OpenSetKFold(n_folds) if n_folds else protocol.cv
+    reference = GridSearchCV(
+        OpenSetClassifier(model), {"estimator__svc__C": values}, cv=cv
+    )
+    expected = 1 - reference.fit(X, y).cv_results_["mean_test_score"]
+    assert [t["eer"] for t in tried] == pytest.approx(expected)
