@@ -2,7 +2,7 @@
 Fusing two systems
 ==================
 
-Systems that err on different trials do better together. :func:`~skface.fuse` learns
+Systems that err on different trials can do better together. :func:`~skface.fuse` learns
 their weights on the evaluation split, and applies them to the test split.
 """
 
@@ -11,14 +11,7 @@ import sys
 import matplotlib.pyplot as plt
 from sklearn.pipeline import make_pipeline
 
-from skface import (
-    CosineVerifier,
-    Eigenfaces,
-    FaceNormalizer,
-    evaluate,
-    fuse,
-    make_recipe,
-)
+from skface import CosineVerifier, DCTMod2, Eigenfaces, FaceNormalizer, evaluate, fuse
 from skface.datasets import load_folder, make_faces, make_protocol
 from skface.metrics import DETDisplay
 
@@ -26,13 +19,13 @@ X, y = load_folder(sys.argv[1]) if sys.argv[1:] else make_faces(60, 9, random_st
 protocol = make_protocol(X, y)
 
 # %%
-# The GMM sees small blocks, wherever they are. Eigenfaces see the whole window.
+# DCT-mod2 describes small blocks, and eigenfaces the whole window.
 
-eigenfaces = make_pipeline(FaceNormalizer((40, 32)), Eigenfaces(30), CosineVerifier())
-results = {
-    "GMM": evaluate(make_recipe("gmm-40x32"), protocol),
-    "Eigenfaces": evaluate(eigenfaces, protocol),
-}
+features = {"DCT-mod2": DCTMod2(flatten=True), "Eigenfaces": Eigenfaces(30)}
+results = {}
+for name, step in features.items():
+    model = make_pipeline(FaceNormalizer((40, 32)), step, CosineVerifier())
+    results[name] = evaluate(model, protocol)
 results["Fused"] = fuse(list(results.values()))
 
 # %%

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ._folder import load_folder
+from ._folder import load_people
+from ._walk import visible_entries
 
 URL = "https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip"
 SHA256 = "509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec"
@@ -46,7 +47,7 @@ def fetch_orl(
 
     home = Path(data_home or os.environ.get("SKFACE_DATA") or pooch.os_cache("skface"))
     if (home / "orl").is_dir():
-        return load_folder(home / "orl")
+        return _load(home / "orl")
     try:
         files = pooch.retrieve(
             url, f"sha256:{sha256}", "att_faces.zip", home, processor=pooch.Unzip()
@@ -58,4 +59,9 @@ def fetch_orl(
         ) from error
     images = [file for file in files if file.endswith(".pgm")]
     first = min(file for file in images if "__MACOSX" not in file)
-    return load_folder(Path(first).parents[1])
+    return _load(Path(first).parents[1])
+
+
+def _load(root: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Read the people's folders, with no word about the README beside them."""
+    return load_people(entry for entry in visible_entries(root) if entry.is_dir())
