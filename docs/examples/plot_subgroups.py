@@ -12,8 +12,9 @@ import sys
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy.ndimage import gaussian_filter
+from sklearn.pipeline import make_pipeline
 
-from skface import Face, evaluate, make_recipe
+from skface import CosineVerifier, Eigenfaces, Face, FaceNormalizer, evaluate
 from skface.datasets import load_folder, make_faces, make_protocol
 from skface.metrics import compare_groups
 
@@ -35,14 +36,15 @@ for i in np.flatnonzero(attributes["focus"] == "blurred"):
     X[i] = Face(blurred, X[i].right_eye, X[i].left_eye)
 
 protocol = make_protocol(X, y, attributes=attributes)
-result = evaluate(make_recipe("gmm-40x32"), protocol)
+model = make_pipeline(FaceNormalizer((40, 32)), Eigenfaces(30), CosineVerifier())
+result = evaluate(model, protocol)
 
 # %%
 # The gaps
 # --------
 # The 95% intervals and the test resample people, since one person's trials are not
-# independent. A small p-value says that the gap is not chance. On the command line,
-# ``skface evaluate DATA --by focus`` gives the same figures.
+# independent. A small p-value says that chance seldom gives such a gap. On the command
+# line, ``skface evaluate DATA --by focus`` gives the same figures.
 
 _, axes = plt.subplots(2, 2, figsize=(8, 4), sharex="col", layout="constrained")
 for row, column in zip(axes, attributes, strict=True):
