@@ -8,12 +8,14 @@ from .datasets import PairProtocol as PairProtocol
 from .datasets import Protocol as Protocol
 from .detection import EyeLocator as EyeLocator
 from .detection import EyeRefiner as EyeRefiner
+from .detection import FaceDetector as FaceDetector
 from .experiments import evaluate as evaluate
 from .experiments import fuse as fuse
 from .features import DCTMod2 as DCTMod2
 from .features import DenseDCT as DenseDCT
 from .features import Eigenfaces as Eigenfaces
 from .features import EigenfacesDisplay as EigenfacesDisplay
+from .features import FaceEmbedder as FaceEmbedder
 from .features import GMMSupervectors as GMMSupervectors
 from .features import GradientHistograms as GradientHistograms
 from .features import ReconstructionDisplay as ReconstructionDisplay
@@ -28,6 +30,7 @@ from .recipes import make_recipe as make_recipe
 from .verification import BaseVerifier as BaseVerifier
 from .verification import CohortNormalizer as CohortNormalizer
 from .verification import CosineVerifier as CosineVerifier
+from .verification import EmbeddingVerifier as EmbeddingVerifier
 from .verification import FaceVerifier as FaceVerifier
 from .verification import GMMUBMVerifier as GMMUBMVerifier
 from .verification import MLPVerifier as MLPVerifier

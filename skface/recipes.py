@@ -9,11 +9,12 @@ from sklearn.pipeline import make_pipeline
 
 from ._validation import check_choice
 from .alignment import FaceNormalizer, TanTriggs, WindowExtension
-from .detection import EyeLocator, EyeRefiner
-from .features import DCTMod2, GMMSupervectors, GradientHistograms
+from .detection import EyeLocator, EyeRefiner, FaceDetector
+from .features import DCTMod2, FaceEmbedder, GMMSupervectors, GradientHistograms
 from .verification import (
     CohortNormalizer,
     CosineVerifier,
+    EmbeddingVerifier,
     FaceVerifier,
     GMMUBMVerifier,
     MLPVerifier,
@@ -46,8 +47,14 @@ def _mlp(shape: tuple[int, int], n_hidden: int) -> FaceVerifier:
     return FaceVerifier(features, MLPVerifier(n_hidden), WindowExtension())
 
 
+def _sface() -> FaceVerifier:
+    return FaceVerifier(FaceEmbedder(), EmbeddingVerifier(), detector=FaceDetector())
+
+
 RECIPES: dict[str, Callable[[], FaceVerifier]] = {
     "default": _default,
+    "supervector": _default,
+    "sface": _sface,
     "gmm-80x64": partial(_gmm, (80, 64)),
     "gmm-40x32": partial(_gmm, (40, 32), n_gaussians=64),
     "gmm-80x64-extended": partial(
@@ -63,7 +70,7 @@ RECIPES: dict[str, Callable[[], FaceVerifier]] = {
 
 def make_recipe(
     name: str = "default",
-    locate_eyes: bool = False,
+    locate_eyes: bool | str = False,
     *,
     random_state: int | np.random.RandomState | None = 0,
 ) -> FaceVerifier:
@@ -72,12 +79,15 @@ def make_recipe(
     Parameters
     ----------
     name : str, default="default"
-        "default" is the most accurate. The systems of Cardinaux, Sanderson and
+        "supervector", which "default" stands for, is trained on your photos. "sface"
+        is pretrained, and downloads its networks once.
+        The systems of Cardinaux, Sanderson and
         Marcel (2003) are "gmm-80x64" and "gmm-40x32", each also with "-extended",
         "mlp-80x64" and "mlp-40x32".
-    locate_eyes : bool, default=False
+    locate_eyes : bool or "yunet", default=False
         For faces that come without eyes: make an :class:`EyeLocator` the detector,
-        and start the features with an :class:`EyeRefiner`.
+        and start the features with an :class:`EyeRefiner`. "yunet" takes the
+        pretrained :class:`FaceDetector` instead, which "sface" always has.
     random_state : int, RandomState or None, default=0
         Seeds every part.
 
@@ -93,7 +103,10 @@ def make_recipe(
     """
     check_choice(name, "The recipe", RECIPES)
     model = RECIPES[name]()
-    if locate_eyes:
+    check_choice(locate_eyes, "locate_eyes", (False, True, "yunet"))
+    if locate_eyes == "yunet":
+        model.detector = FaceDetector()
+    elif locate_eyes and model.detector is None:
         model.detector = EyeLocator()
         model.features = make_pipeline(EyeRefiner(), *model.get_params()["features"])
     seeds = [key for key in model.get_params() if key.endswith("random_state")]

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import matplotlib
+import pooch
 import pytest
 from hypothesis import settings
 
@@ -21,6 +22,30 @@ def shared():
     if not (folder / "faces").is_dir():
         pytest.skip("needs real faces: set SKFACE_SHARED to a folder that has faces/")
     return folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_downloads(tmp_path_factory):
+    """A test that asks for a published network fails, unless it is `pretrained`."""
+
+    def refuse(url, *args, **kwargs):
+        assert url.startswith("http://127.0.0.1:"), f"a test would download {url}"
+        return retrieve(url, *args, **kwargs)
+
+    retrieve = pooch.retrieve
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SKFACE_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.setattr(pooch, "retrieve", refuse)
+        yield
+
+
+@pytest.fixture
+def pretrained(shared, monkeypatch):
+    """The same folder, with its networks in use."""
+    if not (shared / "models").is_dir():
+        pytest.skip("needs the networks: put them in $SKFACE_SHARED/models")
+    monkeypatch.setenv("SKFACE_DATA", str(shared))
+    return shared
 
 
 @pytest.fixture(scope="session")

@@ -54,6 +54,7 @@ ON_ARRAYS = [
     skface.GMMUBMVerifier(),
     skface.MLPVerifier(),
     skface.CosineVerifier(),
+    skface.EmbeddingVerifier(),
     skface.CohortNormalizer(),
     skface.RBFClassifier(),
     skface.RBFClassifier("forward"),
@@ -88,6 +89,8 @@ def test_every_estimator_is_in_a_battery():
         "BaseVerifier",
         "EyeLocator",
         "EyeRefiner",
+        "FaceDetector",
+        "FaceEmbedder",
         "FaceNormalizer",
         "FaceVerifier",
         "WindowExtension",
@@ -124,7 +127,10 @@ def test_every_transformer_is_checked():
     transformers = {
         c for c in public if isinstance(c, type) and issubclass(c, TransformerMixin)
     }
-    assert transformers - {skface.FaceVerifier} == set(map(type, TRANSFORMERS))
+    with_networks = {skface.FaceDetector, skface.FaceEmbedder}  # Checked with those.
+    assert transformers - with_networks - {skface.FaceVerifier} == set(
+        map(type, TRANSFORMERS)
+    )
 
 
 def small_recipe(name):
@@ -136,7 +142,9 @@ def small_recipe(name):
     return model
 
 
-@pytest.mark.parametrize("name", ["normalizer", *RECIPES])
+@pytest.mark.parametrize(
+    "name", ["normalizer", *sorted(RECIPES.keys() - {"default", "sface"})]
+)
 def test_estimators_of_faces(name, protocol, tmp_path):
     model, method = skface.FaceNormalizer(), "transform"
     if name != "normalizer":

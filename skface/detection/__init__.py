@@ -1,6 +1,7 @@
 """Find faces and their eyes."""
 
 from ._base import BaseDetector
+from ._detector import FaceDetector
 from ._locator import EyeLocator
 from ._policy import (
     Detector,
@@ -18,6 +19,7 @@ __all__ = [
     "Detector",
     "EyeLocator",
     "EyeRefiner",
+    "FaceDetector",
     "NoFaceError",
     "RefinerLayout",
     "candidates",

@@ -76,18 +76,27 @@ def candidates(detector: Detector | None, face: Face) -> list[Face]:
     Returns
     -------
     list of Face
-        One if eyes are given, and otherwise all that are found, largest first.
+        At most one if its eyes or its box are given, and otherwise all that are
+        found, largest first.
     """
     if _is_located(detector, face):
         return [face]
     found = list(_detect(detector, face))
-    if not face.has_eyes:
-        return found
-    right, left = face.complex_eyes
-    errors = [np.abs(other.complex_eyes - [right, left]).mean() for other in found]
-    if min(errors, default=np.inf) < abs(left - right) / 2:
-        return [found[np.argmin(errors)]]
-    return [face]
+    if face.has_eyes:
+        right, left = face.complex_eyes
+        return _nearest(found, (right + left) / 2, abs(left - right) / 2) or [face]
+    if face.box:
+        start, end = complex(*face.box[:2]), complex(*face.box[2:])
+        return _nearest(found, (start + end) / 2, abs(end - start) / 4)
+    return found
+
+
+def _nearest(faces: list[Face], place: complex, reach: float = np.inf) -> list[Face]:
+    """Return the face whose eyes are nearest to a place, if they are within reach."""
+    distances = [abs(face.complex_eyes.mean() - place) for face in faces]
+    return (
+        [faces[np.argmin(distances)]] if min(distances, default=reach) < reach else []
+    )
 
 
 def _is_located(detector: Detector | None, face: Face) -> bool:
@@ -124,14 +133,13 @@ def find_face(
     if _is_located(detector, face):
         return face
     kept = face.replace(photo=face.photo.kept())
-    if which == "largest" and not face.has_eyes:
+    if which == "largest" and not (face.has_eyes or face.box):
         found = [*islice(_detect(detector, kept), 1)]
     else:
         found = candidates(detector, kept)
     if len(found) > 1:
         image, span = kept.photo.view()
-        centre = complex(*image.size) * span / 2
-        found.sort(key=lambda other: abs(other.complex_eyes.mean() - centre))
+        found = _nearest(found, complex(*image.size) * span / 2)
     return found[0].replace(photo=face.photo) if found else None
 
 

@@ -3,6 +3,7 @@
 from ._dct import DCTMod2, DenseDCT
 from ._displays import EigenfacesDisplay, ReconstructionDisplay
 from ._eigenfaces import Eigenfaces
+from ._embedder import FaceEmbedder
 from ._gradients import GradientHistograms
 from ._supervectors import GMMSupervectors
 
@@ -11,6 +12,7 @@ __all__ = [
     "DenseDCT",
     "Eigenfaces",
     "EigenfacesDisplay",
+    "FaceEmbedder",
     "GMMSupervectors",
     "GradientHistograms",
     "ReconstructionDisplay",

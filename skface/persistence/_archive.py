@@ -16,6 +16,7 @@ import numpy as np
 from .. import __version__
 from .._files import atomic_write
 from .._validation import object_array
+from ..networks import NETWORKS, checksum
 from ._migrations import FORMAT_VERSION, migrate
 from ._schema import SCHEMA, fields
 
@@ -169,7 +170,12 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             "steps outside the model."
         )
     _, params, state = SCHEMA[kind]
-    return {"class": kind, "params": declared(params), "state": declared(state)}
+    given = declared(params)
+    if "sha256" in given:  # A network is saved as its name or path, and its checksum.
+        given["sha256"] = given["sha256"] or checksum(given["model"])
+        if given["model"] not in NETWORKS:
+            given["model"] = str(Path(given["model"]).absolute())
+    return {"class": kind, "params": given, "state": declared(state)}
 
 
 def _decode(node: Any, arrays: Mapping[str, np.ndarray], version: int) -> Any:

@@ -40,6 +40,17 @@ SCHEMA = {
     "ScoreCalibrator": Entry(
         ScoreCalibrator, "C", f"{_INPUT} classes_ coef_ intercept_"
     ),
+    "FaceDetector": Entry(
+        detection.FaceDetector, "model min_confidence providers sha256 n_jobs"
+    ),
+    "FaceEmbedder": Entry(
+        features.FaceEmbedder, "model scaling providers sha256 n_jobs"
+    ),
+    "EmbeddingVerifier": Entry(
+        verification.EmbeddingVerifier,
+        "centre full_length n_jobs",
+        f"{_INPUT} {_CLIENTS}",
+    ),
     "EyeLocator": Entry(detection.EyeLocator, "n_jobs"),
     "EyeRefiner": Entry(
         detection.EyeRefiner, "tolerance random_state n_jobs", "coefs_ layout_"

@@ -1,5 +1,6 @@
 """Photos, the faces in them, and how to tell that two are the same."""
 
+from ._colour import cut_colour
 from ._decoding import is_photo, to_grey, white_level
 from ._face import Face, Samples, as_faces, plausible, sample_names
 from ._fingerprint import FingerprintIndex, fingerprint, fingerprints
@@ -14,6 +15,7 @@ __all__ = [
     "Samples",
     "as_faces",
     "cut",
+    "cut_colour",
     "fingerprint",
     "fingerprints",
     "is_photo",

@@ -29,9 +29,9 @@ _filtering = Lock()
 
 @cache
 def _formats() -> tuple[str, ...]:
-    if importlib.util.find_spec("pillow_heif") is None:
+    if importlib.util.find_spec("pi_heif") is None:
         return _FORMATS
-    importlib.import_module("pillow_heif").register_heif_opener()
+    importlib.import_module("pi_heif").register_heif_opener()
     return (*_FORMATS, "HEIF")
 
 
@@ -88,7 +88,7 @@ def decode(
     except UnidentifiedImageError:
         cause = f"it is empty, or not one of {', '.join(_formats())}"
         if "HEIF" not in _formats():
-            cause += "; HEIC needs pillow-heif, which the extra 'pretrained' has"
+            cause += "; HEIC needs pi-heif, which the extra 'pretrained' has"
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         cause = str(error).removeprefix(f"{name}: ").rstrip(".\n")
     raise ValueError(f"{name}: cannot read the image: {cause}.")

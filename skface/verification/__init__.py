@@ -3,17 +3,20 @@
 from ._base import BaseVerifier, TooFewPeopleError, VerifierMixin
 from ._cohort import CohortNormalizer
 from ._cosine import CosineVerifier
+from ._embedding import EmbeddingVerifier
 from ._face_verifier import FaceVerifier
 from ._gmm import GMMUBMVerifier
 from ._mlp import MLPVerifier
 from ._open_set import OpenSetClassifier
-from ._operating_point import OperatingPoint, trials_needed
+from ._operating_point import USUAL_FAR, OperatingPoint, far_curve, trials_needed
 from ._samples import spread_over_people
 
 __all__ = [
+    "USUAL_FAR",
     "BaseVerifier",
     "CohortNormalizer",
     "CosineVerifier",
+    "EmbeddingVerifier",
     "FaceVerifier",
     "GMMUBMVerifier",
     "MLPVerifier",
@@ -21,6 +24,7 @@ __all__ = [
     "OperatingPoint",
     "TooFewPeopleError",
     "VerifierMixin",
+    "far_curve",
     "spread_over_people",
     "trials_needed",
 ]

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -217,7 +218,11 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         ndarray of shape (n_people, ...)
             One template each.
         """
-        return np.add.reduceat(templates, starts)
+        # A sparse product is many times as fast as np.add.reduceat over rows.
+        n = len(templates)
+        ones = np.ones(n, templates.dtype)
+        members = sparse.csr_array((ones, np.arange(n), np.append(starts, n)))
+        return (members @ templates.reshape(n, -1)).reshape(-1, *templates.shape[1:])
 
     def forget(self, labels: np.ndarray) -> None:
         """Drop what the background holds of some people; by default, nothing.

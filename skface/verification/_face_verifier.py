@@ -1,5 +1,6 @@
 """A whole system, from photos to decisions."""
 
+import copy
 import math
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -38,9 +39,10 @@ from ._base import (
     enrolled_columns,
     require_clients,
 )
-from ._operating_point import OperatingPoint
+from ._operating_point import USUAL_FAR, OperatingPoint
 from ._pairs import distinct, score_pairs
 from ._samples import as_rows, decoded_runs, map_faces, regular, spread_over_people
+from ._sface import known_operating_point, suited_verifier
 from ._training_set import TrainingSet
 
 _PROBE_BATCH, _WINDOW_BATCH = 128, 330
@@ -86,7 +88,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     classes_ : ndarray of shape (n_clients,)
         The enrolled clients, sorted.
     operating_point_ : OperatingPoint
-        The threshold and its error rates, after :meth:`calibrate`.
+        The threshold and its error rates, after :meth:`calibrate`. The recipe "sface"
+        has one for a FAR of 1% as soon as it is fitted.
     skipped_ : list of str
         Images with no face in the last ``fit``, ``fit_background`` or ``enroll``.
 
@@ -203,6 +206,29 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         check_is_fitted(self)
         with using_jobs(self.n_jobs):
             return self._enroll(self._read(self._samples(X), y))
+
+    def without_people(self) -> Self:
+        """Return a copy that is ready to use, and holds nobody's name or fingerprint.
+
+        A cohort's templates, or an MLP's negatives, stay in it without their names.
+
+        Returns
+        -------
+        FaceVerifier
+            The same features and background, with nobody enrolled. It has the
+            recipe's own threshold if there is one, and otherwise this model's.
+        """
+        model = copy.copy(self)
+        if self.pretrained:
+            model._fit_background(TrainingSet(*np.empty((3, 0))), labelled=False)
+            if not hasattr(model, "operating_point_") and hasattr(self, "threshold_"):
+                model.operating_point_ = self.operating_point_
+            return model
+        check_is_fitted(self)
+        model.verifier_ = copy.deepcopy(copy.copy(self.verifier_).clear())
+        model.verifier_.relabel({})
+        model.background_images_, model.client_images_, model.skipped_ = {}, {}, []
+        return model
 
     def remove(self, labels: Hashable | Iterable[Hashable]) -> Self:
         """Forget clients, with all that is stored of them.
@@ -452,7 +478,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             return self.features_, self.verifier_
         if not self.pretrained:
             check_is_fitted(self)
-        return self.features, self.verifier
+        return self.features, suited_verifier(self.features, self.verifier)
 
     def _samples(self, X: Any, reset: bool = False) -> np.ndarray:
         if self.features is not None:
@@ -486,7 +512,9 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.client_images_: dict[Any, list[str]] = {}
         if self.pretrained:
             self.features_ = clone(self.features, safe=False)
-            self.verifier_ = verifier.clear()
+            self.verifier_ = suited_verifier(self.features, verifier).clear()
+            if point := known_operating_point(self, USUAL_FAR):
+                self.operating_point_ = point
             return None
         if self.max_background is not None:
             most = check_count(self.max_background, "max_background")

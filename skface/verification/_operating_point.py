@@ -12,7 +12,7 @@ from ..metrics import Curve, Interval, Trials, check_far, confidence_intervals
 _RELIABLE = 30
 
 # With no FAR asked for, identification may name at least this share of strangers.
-_USUAL_FAR = 0.01
+USUAL_FAR = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,8 @@ class OperatingPoint:
     far_interval, frr_interval : (float, float)
         Their 95% intervals, from a bootstrap over people.
     n_genuine, n_impostor : int
-        Numbers of trials.
+        Numbers of trials. With no genuine one, ``frr`` and its interval are NaN; with
+        no impostor one, the threshold comes from a pretrained recipe's curve.
     tail_scores, tail_log_fars : ndarray
         The FAR as a function of the threshold.
     genuine_quantiles : ndarray
@@ -97,14 +98,35 @@ class OperatingPoint:
         intervals = confidence_intervals(trials, threshold + rise)
         return cls(
             threshold + rise,
-            max(rates.hter, _USUAL_FAR) if far is None else far,
+            max(rates.hter, USUAL_FAR) if far is None else far,
             *rates[:2],
             *intervals[:2],
             len(genuine),
             len(impostor),
-            *_tail(impostor + rise),
+            *far_curve(impostor + rise),
             np.quantile(genuine, (np.arange(200) + 0.5) / 200, method="inverted_cdf"),
         )
+
+    @classmethod
+    def from_curve(cls, scores: np.ndarray, log_fars: np.ndarray, far: float) -> Self:
+        """Set the threshold for a FAR that is known as a function of the score.
+
+        Parameters
+        ----------
+        scores, log_fars : ndarray of shape (n_points,)
+            Rising thresholds, and the natural logarithm of the FAR at each.
+        far : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        OperatingPoint
+            With no trials.
+        """
+        trials_needed(far)
+        threshold = float(np.interp(-math.log(far), -log_fars, scores))
+        rates = far, math.nan, (0.0, 1.0), (math.nan, math.nan)
+        return cls(threshold, far, *rates, 0, 0, scores, log_fars, np.empty(0), False)
 
     def far_at(self, score: float) -> float:
         """Estimate the share of impostors who would score at least as high.
@@ -170,7 +192,8 @@ class OperatingPoint:
             From 0 to 1.
         """
         threshold = self.identification_threshold(n_clients)
-        return float(np.mean(self.genuine_quantiles < threshold))
+        missed = self.genuine_quantiles < threshold
+        return float(missed.mean()) if len(missed) else math.nan
 
 
 def trials_needed(far: float) -> int:
@@ -191,8 +214,21 @@ def trials_needed(far: float) -> int:
     return math.ceil(3 / far - 1e-9)
 
 
-def _tail(impostor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Tabulate thresholds against log FAR, ending in an exponential tail."""
+def far_curve(impostor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Tabulate thresholds against log FAR, ending in an exponential tail.
+
+    Parameters
+    ----------
+    impostor : ndarray of shape (n_trials,)
+        Sorted scores.
+
+    Returns
+    -------
+    scores : ndarray of shape (n_points,)
+        Rising thresholds.
+    log_fars : ndarray of shape (n_points,)
+        The natural logarithm of the FAR at each.
+    """
     n = len(impostor)
     reliable = min(_RELIABLE, -(-n // 4))
     counts = np.unique(np.geomspace(reliable, n, 64).round().astype(int))[::-1]

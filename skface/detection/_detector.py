@@ -1,0 +1,84 @@
+"""Find faces with a pretrained network."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from .._validation import check_positive
+from ..networks import load_session
+from ..photos import Face, Photo
+from ._base import BaseDetector
+from ._search import search
+from ._yunet import find
+
+
+class FaceDetector(BaseDetector):
+    """Find faces and their five landmarks with YuNet [1]_.
+
+    It needs the extra ``pretrained``, and downloads 230 kB once. Faces may be from 20
+    pixels wide to filling the frame, and tilted; a photo may lie sideways or upside
+    down. Where a sample's eyes are given, they say which face is meant.
+
+    Parameters
+    ----------
+    model : "yunet" or path, default="yunet"
+        The network, or an ONNX file with the same outputs.
+    min_confidence : float, default=0.75
+        Lower values find more faces, and more that are none.
+    providers : list, optional
+        ONNX Runtime's execution providers; by default the CPU.
+    sha256 : str, optional
+        The checksum that the network must have. :func:`save` fills it in.
+    n_jobs : int, optional
+        Number of threads; all cores by default.
+
+    See Also
+    --------
+    EyeLocator : Needs no download.
+    FaceEmbedder : Describes the faces.
+
+    References
+    ----------
+    .. [1] W. Wu, H. Peng and S. Yu, "YuNet: a tiny millisecond-level face detector",
+       Machine Intelligence Research 20, 2023.
+
+    Examples
+    --------
+    >>> [face.box for face in FaceDetector().detect("party.jpg")]  # doctest: +SKIP
+    """
+
+    finds_landmarks = True
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "yunet",
+        *,
+        min_confidence: float = 0.75,
+        providers: Sequence[Any] | None = None,
+        sha256: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.model = model
+        self.min_confidence = min_confidence
+        self.providers = providers
+        self.sha256 = sha256
+        self.n_jobs = n_jobs
+
+    def iter_faces(self, photo: Photo) -> Iterator[Face]:
+        least = check_positive(self.min_confidence, "min_confidence")
+        session = load_session(
+            self.model, sha256=self.sha256, providers=self.providers, free_axes=(2, 3)
+        )
+        for hit in search(partial(find, session), photo, least):
+            # The box of a tilted face is upright, with the sides nearest its own.
+            sides = abs(hit.across), abs(hit.down)
+            is_sideways = abs(hit.across.imag) > abs(hit.across.real)
+            half = complex(*sides[:: -1 if is_sideways else 1]) / 2
+            start, end = hit.centre - half, hit.centre + half
+            yield Face(
+                photo,
+                box=(start.real, start.imag, end.real, end.imag),
+                landmarks=hit.points.view(float).reshape(5, 2),
+                confidence=hit.confidence,
+            )

@@ -1,0 +1,229 @@
+"""One vector per face, from a pretrained network."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from .._output import numbered_names
+from .._parallel import parallel_map, slices
+from .._validation import check_positive
+from ..alignment import FaceVariant
+from ..networks import checksum, load_session
+from ..photos import Face, Samples, as_faces, cut_colour
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+_SIDE = 112
+_CENTRE = (_SIDE - 1) / 2 * (1 + 1j)
+
+# Where ArcFace-style networks expect the five points, as x + iy.
+_POINTS = np.array(
+    [
+        38.2946 + 51.6963j,
+        73.5318 + 51.5014j,
+        56.0252 + 71.7366j,
+        41.5493 + 92.3655j,
+        70.7299 + 92.2041j,
+    ]
+)
+
+# The last layer's weights are read once for this many faces.
+_BATCH = 4
+
+_INSIGHTFACE = 127.5, 127.5
+
+
+class FaceEmbedder(TransformerMixin, BaseEstimator):
+    """Describe each face by a pretrained network: SFace [1]_, or one of your own.
+
+    It needs the extra ``pretrained``, downloads 11 MB once, and learns nothing. A
+    face is aligned in colour to 112x112 pixels by its five landmarks, or by its eyes
+    if only those are known. Without eyes, the whole image is taken as that window.
+
+    Parameters
+    ----------
+    model : "sface" or path, default="sface"
+        The network, or any ArcFace-style ONNX file: one that takes RGB of shape
+        (n, 3, 112, 112) and gives (n, n_features).
+    scaling : (offset, divisor) or "auto", default="auto"
+        The network gets ``(x - offset) / divisor``, for ``x`` from 0 to 255. "auto" is
+        (0, 1) for SFace, and InsightFace's (127.5, 127.5) for any other.
+    providers : list, optional
+        ONNX Runtime's execution providers, such as ``["CUDAExecutionProvider"]``; by
+        default the CPU.
+    sha256 : str, optional
+        The checksum that the network must have. :func:`save` fills it in.
+    n_jobs : int, optional
+        Number of threads; all cores by default.
+
+    See Also
+    --------
+    FaceDetector : Finds the landmarks.
+    EmbeddingVerifier : Compares the vectors.
+
+    References
+    ----------
+    .. [1] Y. Zhong et al., "SFace: sigmoid-constrained hypersphere loss for robust
+       face recognition", IEEE Transactions on Image Processing 30, 2021.
+
+    Examples
+    --------
+    >>> faces = FaceDetector().detect("party.jpg")  # doctest: +SKIP
+    >>> vectors = FaceEmbedder().transform(faces)  # doctest: +SKIP
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "sface",
+        *,
+        scaling: tuple[float, float] | str = "auto",
+        providers: Sequence[Any] | None = None,
+        sha256: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.model = model
+        self.scaling = scaling
+        self.providers = providers
+        self.sha256 = sha256
+        self.n_jobs = n_jobs
+
+    @property
+    def is_sface(self) -> bool:
+        """Whether these are SFace's own vectors, be it by name or from a copy."""
+        return checksum(self.model) == checksum("sface") and self._scaling() == (0, 1)
+
+    def fit(self, X: Samples, y: None = None) -> Self:
+        """Do nothing, since the network is trained.
+
+        Parameters
+        ----------
+        X, y : ignored
+            There for Pipelines.
+
+        Returns
+        -------
+        self
+            Unchanged.
+        """
+        return self
+
+    def transform(self, X: Samples) -> np.ndarray:
+        """Describe the faces.
+
+        Parameters
+        ----------
+        X : list of Face or of photos
+            Faces that have been found, or aligned windows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            The network's output in float32, not scaled to unit length.
+        """
+        faces = as_faces(X)
+        size = _BATCH if self.is_sface else 1
+        batches = [faces[part] for part in slices(len(faces), size)]
+        return np.vstack(list(parallel_map(self._batch, batches, self.n_jobs)))
+
+    def get_feature_names_out(self, input_features: None = None) -> np.ndarray:
+        """Name the outputs.
+
+        Parameters
+        ----------
+        input_features : ignored
+            There for Pipelines.
+
+        Returns
+        -------
+        ndarray of shape (n_features,)
+            "faceembedder0" and so on.
+        """
+        n_features = self._run(np.zeros((1, _SIDE, _SIDE, 3))).shape[1]
+        return numbered_names(self, n_features)
+
+    def _batch(self, faces: np.ndarray) -> np.ndarray:
+        return self._run(np.array([_window(face) for face in faces]))
+
+    def _run(self, windows: np.ndarray) -> np.ndarray:
+        offset, divisor = self._scaling()
+        planes = np.ascontiguousarray(windows.transpose(0, 3, 1, 2), np.float32)
+        session = self._session()
+        inputs = {session.get_inputs()[0].name: (planes - offset) / divisor}
+        return session.run(None, inputs)[0].reshape(len(windows), -1)
+
+    def _scaling(self) -> tuple[float, float]:
+        if isinstance(self.scaling, str) and self.scaling == "auto":
+            return (
+                (0.0, 1.0)
+                if checksum(self.model) == checksum("sface")
+                else _INSIGHTFACE
+            )
+        if np.shape(self.scaling) != (2,):
+            raise ValueError(
+                f"scaling must be (offset, divisor), not {self.scaling!r}."
+            )
+        return float(self.scaling[0]), check_positive(self.scaling[1], "scaling[1]")
+
+    def _session(self) -> "InferenceSession":
+        session = load_session(
+            self.model,
+            sha256=self.sha256,
+            providers=self.providers,
+            free_axes=(0,) if self.is_sface else (),
+        )
+        shape = session.get_inputs()[0].shape[1:]
+        fits = (
+            not isinstance(n, int) or n == m
+            for n, m in zip(shape, (3, _SIDE, _SIDE), strict=False)
+        )
+        if len(shape) != 3 or not all(fits):
+            raise ValueError(
+                f"{self.model} takes inputs of shape {shape}; an ArcFace-style network "
+                f"takes (3, {_SIDE}, {_SIDE})."
+            )
+        return session
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+def _window(face: Face) -> np.ndarray:
+    """Return the aligned RGB window, with any change that a variant asks for."""
+    variant = face if isinstance(face, FaceVariant) else FaceVariant(face)
+    photo = face.photo.kept()
+    if face.has_eyes:
+        points = face.complex_eyes
+        if face.landmarks:
+            points = np.array(face.landmarks).view(complex).ravel()
+        centre, unit = _similarity(points, _POINTS[: len(points)])
+    else:
+        image, span = photo.view(side=2 * _SIDE)
+        centre = (complex(*image.size) * span - (1 + 1j)) / 2
+        unit = max(image.size) * span / _SIDE
+    unit /= variant.scale
+    corner = centre + unit * (complex(*variant.shift) * _SIDE - _CENTRE)
+    window = cut_colour(photo, corner, unit, _SIDE)
+    if face.has_eyes and not face.landmarks:
+        image, span = photo.view()
+        face.check_inside((image.height * span, image.width * span))
+    if variant.degrade:
+        window = 255 * np.dstack(
+            [variant.degrade(c / 255) for c in window.transpose(2, 0, 1)]
+        )
+    return window[:, ::-1] if variant.mirror else window
+
+
+def _similarity(points: np.ndarray, targets: np.ndarray) -> tuple[complex, complex]:
+    """Fit points to targets by least squares; return the window's centre and step."""
+    source, target = points - points.mean(), targets - targets.mean()
+    unit = np.vdot(source, source) / np.vdot(source, target)
+    return points.mean() + unit * (_CENTRE - targets.mean()), unit

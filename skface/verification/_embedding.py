@@ -1,0 +1,155 @@
+"""The verifier for a pretrained network's vectors."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from .._linalg import unit_rows
+from .._validation import check_positive
+from ._base import BaseVerifier
+
+_QUALITY_EXPONENT = 3
+# Below this share of the full length, a face scores under a third with its like.
+_TOO_POOR = 0.68
+
+# The columns of a template. A prepared sample is the template of that one sample.
+_DIRECTION, _WEIGHT, _LENGTH, _COUNT = slice(-3), -3, -2, -1
+
+
+class EmbeddingVerifier(BaseVerifier):
+    """Compare a network's vectors by cosine, allowing for the quality of both faces.
+
+    It learns nothing. A template is the mean direction of a person's vectors. Two
+    poor photos look alike to a network, but a poor and a good one do not, and a poor
+    one gives a short vector. So the cosine is multiplied by
+    ``min(1, longer / full_length) ** 3``, where ``longer`` is the probe's length or
+    the mean length in the template, whichever is greater.
+
+    Parameters
+    ----------
+    centre : array-like of shape (n_features,), None or "auto", default="auto"
+        Taken off each unit vector first.
+    full_length : float, None or "auto", default="auto"
+        The length of a good photo's vector. None gives the plain cosine. For both
+        parameters, "auto" is what suits SFace if a :class:`FaceVerifier`'s features
+        are that network, and otherwise None.
+    n_jobs : int, optional
+        Number of threads for enrolment; all cores by default.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_clients,)
+        The clients, sorted.
+    templates_ : ndarray of shape (n_clients, n_features + 3)
+        The direction, the length of the unit vectors' sum, the vectors' mean length,
+        and their number.
+
+    See Also
+    --------
+    FaceEmbedder : Makes the vectors.
+    CosineVerifier : Learns from a background.
+
+    Examples
+    --------
+    >>> model = EmbeddingVerifier(full_length=2).fit([[1, 0]], ["ada"])
+    >>> model.score_samples([[1, 0], [3, 0]]).tolist()
+    [[0.125], [1.0]]
+    """
+
+    additive = True
+
+    def __init__(
+        self,
+        centre: ArrayLike | str | None = "auto",
+        full_length: float | str | None = "auto",
+        *,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.centre = centre
+        self.full_length = full_length
+        self.n_jobs = n_jobs
+
+    def prepare(self, X: ArrayLike) -> np.ndarray:
+        vectors = self.validate(X)
+        samples = np.ones((len(vectors), vectors.shape[1] + 3), vectors.dtype)
+        directions = unit_rows(vectors)
+        if not (self.centre is None or isinstance(self.centre, str)):
+            directions = unit_rows(directions - self.centre)
+        samples[:, _DIRECTION] = directions
+        samples[:, _LENGTH] = np.sqrt(np.vecdot(vectors, vectors))
+        return samples
+
+    def make_template(
+        self,
+        samples: np.ndarray,
+        label: Hashable = None,
+        earlier: np.ndarray | None = None,
+    ) -> np.ndarray:
+        if earlier is not None:
+            samples = np.vstack([earlier, samples])
+        if len(samples) == 1:
+            return samples[0]
+        return self.add_templates(samples, np.array([0]))[0]
+
+    def add_templates(self, templates: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        terms = templates.copy()
+        terms[:, _DIRECTION] *= templates[:, _WEIGHT, None]
+        terms[:, _LENGTH] *= templates[:, _COUNT]
+        sums = super().add_templates(terms, starts)
+        sums[:, _WEIGHT] = np.sqrt(np.vecdot(sums[:, _DIRECTION], sums[:, _DIRECTION]))
+        sums[:, _DIRECTION] = unit_rows(sums[:, _DIRECTION])
+        sums[:, _LENGTH] /= sums[:, _COUNT]
+        return sums
+
+    def compare(
+        self,
+        samples: np.ndarray,
+        templates: np.ndarray,
+        labels: np.ndarray | None = None,
+    ) -> np.ndarray:
+        scores = samples[:, _DIRECTION] @ templates[:, _DIRECTION].T
+        quality = self.quality(samples)
+        # A good probe gives the factor 1, whatever the template.
+        if (poor := quality < 1).any():
+            scores[poor] *= np.maximum(quality[poor, None], self.quality(templates))
+        return scores.astype(float)
+
+    def quality(self, samples: np.ndarray) -> np.ndarray:
+        """Return the factor on each face's score against one that is no better.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples, n_features + 3)
+            From :meth:`prepare`, or templates.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            From 0 to 1.
+        """
+        if self.full_length in (None, "auto"):
+            return np.ones(len(samples), samples.dtype)
+        shares = samples[:, _LENGTH] / check_positive(self.full_length, "full_length")
+        return np.minimum(shares, 1) ** _QUALITY_EXPONENT
+
+    def too_poor(self, samples: np.ndarray) -> np.ndarray:
+        """Tell which faces could hardly match another photo of their kind.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples, n_features + 3)
+            From :meth:`prepare`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            True for a face that is too blurred, small, dark or compressed.
+        """
+        return self.quality(samples) < _TOO_POOR**_QUALITY_EXPONENT
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from PIL import Image, ImageFilter
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.preprocessing import normalize
+
+from skface import EmbeddingVerifier, FaceEmbedder, make_recipe
+from skface.datasets import load_folder
+from skface.networks import network_file
+
+
+@given(st.integers(0, 99), st.floats(0.5, 6))
+def test_it_equals_the_formula_also_in_two_enrolments(seed, full_length):
+    rng = np.random.default_rng(seed)
+    X, y, centre = rng.normal(size=(12, 9)), np.arange(12) % 3, rng.normal(0, 0.1, 9)
+    units, lengths = normalize(normalize(X) - centre), np.linalg.norm(X, axis=1)
+    cosines = cosine_similarity(units, [units[y == k].sum(axis=0) for k in range(3)])
+    longer = np.maximum.outer(lengths, [lengths[y == k].mean() for k in range(3)])
+    model = (
+        EmbeddingVerifier(centre, full_length).fit(X[:5], y[:5]).enroll(X[5:], y[5:])
+    )
+    assert_allclose(
+        model.score_samples(X), cosines * np.minimum(1, longer / full_length) ** 3
+    )
+
+
+def test_vectors_equal_opencvs(pretrained, tmp_path):
+    cv2, onnx = map(pytest.importorskip, ("cv2", "onnx"))
+    network = onnx.load(network_file("sface"))
+    del network.graph.input[1:]
+    onnx.save(network, tmp_path / "sface.onnx")
+    peer = cv2.FaceRecognizerSF.create(str(tmp_path / "sface.onnx"), "")
+    photos = sorted((pretrained / "faces/gt").glob("s0[1-4]/01.jpg"))
+    for face in make_recipe("sface").detector.transform(photos):
+        row = np.float32([0, 0, 0, 0, *np.ravel(face.landmarks), 1])
+        window = peer.alignCrop(face.pixels()[..., ::-1].copy(), row)
+        same_window, own_window = FaceEmbedder().transform([window[..., ::-1], face])
+        cosines = cosine_similarity(peer.feature(window), [same_window, own_window])[0]
+        assert (cosines > [0.9999, 0.995]).all()
+
+
+def test_two_poor_photos_do_not_match_for_being_poor(pretrained):
+    X, y = load_folder(pretrained / "faces/muct")
+    model = make_recipe("sface")
+    faces = model.detector.transform(X[np.unique(y, return_index=True)[1][1:80:2]])
+    blur = ImageFilter.GaussianBlur(6)
+    blurred = [
+        type(f)(Image.open(f.image).filter(blur), landmarks=f.landmarks) for f in faces
+    ]
+    scores = model.fit(blurred[:20], np.arange(20)).score_samples(blurred[20:])
+    plain = cosine_similarity(*np.split(model.transform(blurred), 2))
+    assert np.mean(scores >= model.threshold_) < 0.05 < 0.2 < np.mean(plain >= 0.363)
