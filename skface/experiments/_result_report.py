@@ -264,6 +264,8 @@ def _notes(result: Result | PairResult, figures: Figures) -> list[str]:
             f" {len(result.classes):,} clients; {percent(rank_1)} of their test images "
             "rank them first."
         )
+    if any(split.trials.failed for split in result.splits.values()):
+        return [note, *no_face_notes(result.no_face, cause="There is no score for")]
     return [note, *no_face_notes(result.no_face)]
 
 
@@ -284,11 +286,12 @@ def no_face_notes(
     names: Collection[str],
     effect: str = "A client's probe then counts as a false rejection, and an "
     "impostor's is left out.",
+    cause: str = "No face was found in",
 ) -> list[str]:
     """Say which images had no face, if any, and what follows."""
     if not len(names):
         return []
     return [
-        f"No face was found in {len(names)} of the images: {listing(names, 5)} (the "
+        f"{cause} {len(names)} of the images: {listing(names, 5)} (the "
         f"JSON names all). {effect}"
     ]

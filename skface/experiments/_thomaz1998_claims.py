@@ -24,15 +24,26 @@ class _Claim(NamedTuple):
     claim: str
     paper: str
     ours: str
-    agrees: bool | np.bool_
+    holds: bool | np.bool_
+    otherwise: str = "no"
+
+    @property
+    def row(self) -> list[str]:
+        return [
+            self.claim,
+            self.paper,
+            self.ours,
+            "yes" if self.holds else self.otherwise,
+        ]
 
 
 def add_claims(report: Report) -> None:
     """Put first a table of the paper's claims, beside the report's results."""
     results = report.results
     claims = [*_on_rates(results), *_on_spread(results), *_on_neurons(results)]
-    results["claims"] = [c._asdict() | {"agrees": bool(c.agrees)} for c in claims]
-    rows = [[c.claim, c.paper, c.ours, "yes" if c.agrees else "no"] for c in claims]
+    rows = [claim.row for claim in claims]
+    keys = ("claim", "paper", "ours", "agrees")
+    results["claims"] = [dict(zip(keys, row, strict=True)) for row in rows]
     header = ["Claim", "Paper", "Here", "Agrees"]
     report.tables.insert(0, Table("claims", "The paper's claims", header, rows, _NOTE))
 
@@ -67,6 +78,7 @@ def _on_rates(results: dict[str, Any]) -> Iterator[_Claim]:
         "around 98%",
         " and ".join(map(percent, peaks[_RBFS])),
         np.all(abs(peaks[_RBFS] - 0.98) <= _POINT),
+        "ours are higher" if peaks[_RBFS].min() > 0.98 else "no",
     )
     needed = sizes[np.argmax(mean >= peaks[:, None] - _POINT / 2, axis=1)]
     yield _Claim(

@@ -159,7 +159,7 @@ def test_metrics_compares_systems_that_fail_on_different_probes(cli, tmp_path):
     systems = [f"--system={name}={tmp_path / name}" for name in ("one", "two")]
     result = json.loads(cli("metrics", *systems, "--json")[1])
     assert result["systems"]["two"]["no_face"] == ["t"]
-    assert "two: No face was found in 1" in cli("metrics", *systems)[1]
+    assert "two: There is no score for 1" in cli("metrics", *systems)[1]
     assert cli("metrics")[0] == 2
 
 

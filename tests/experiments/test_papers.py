@@ -81,7 +81,7 @@ def test_thomaz_on_orl(shared, tmp_path):
     mixture, forward = mean["RBF mixture, K=60"], mean["RBF forward"]
     assert max(mixture) >= 0.98
     assert results["claims"][1]["ours"] == f"{max(forward):.2%} and {max(mixture):.2%}"
-    assert results["claims"][0]["agrees"]
+    assert results["claims"][0]["agrees"] == "yes"
     assert max(forward) >= 0.975
     assert 80 < results["neurons"]["mean"][np.argmax(forward)] < 125
     assert min(mixture[0], forward[0]) > max(
