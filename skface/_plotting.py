@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Self
 
+from ._names import printable
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -10,7 +12,9 @@ def literal(text: str | None) -> str | None:
     """Keep Matplotlib from typesetting ``$x$``, or hiding a name like ``_x``."""
     if text is None:
         return None
-    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")
+    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + printable(text).replace(
+        "$", r"\$"
+    )
 
 
 def limit_percent_axis(ax: "Axes") -> None:

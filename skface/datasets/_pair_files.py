@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._tables import column_names, find_header, read_table, text_lines
+from .._tables import column_names, find_header, parse_number, read_table, text_lines
 from ._pairs import PairProtocol
 
 # The addresses and checksums are those of scikit-learn's fetch_lfw_pairs.
@@ -23,8 +23,8 @@ LFW_PAIRS = (
 
 _REQUIRED = ("path_a", "path_b", "same")
 _OPTIONAL = ("fold", "subject_a", "subject_b")
-_SAME = dict.fromkeys(["1", "1.0", "true", "yes", "y", "same"], True)
-_SAME |= dict.fromkeys(["0", "0.0", "-1", "false", "no", "n", "different"], False)
+_WORDS = dict.fromkeys(["true", "yes", "y", "same"], "1")
+_WORDS |= dict.fromkeys(["false", "no", "n", "different"], "0")
 
 _LFW_HEADER = re.compile(r"(?:(\d+)\s+)?(\d+)")
 _LFW_PAIR = re.compile(r"(\S+)\s+(\d+)\s+(?:(\S+)\s+)?(\d+)")
@@ -184,19 +184,25 @@ def _read_csv(path: Path) -> _Columns:
     for line, cells in read_table(path, required, extras):
         rows.append(row := dict(zip([*required, *extras], cells, strict=True)))
         images = [path.parent / cell.replace("\\", "/") for cell in cells[:2]]
+        where = f"{path}, line {line}"
         if missing := [image for image in images if not image.is_file()]:
-            where = f"{path}, line {line}"
             raise FileNotFoundError(f"{where}: {missing[0]}: no such image file.")
-        if (label := row["same"].lower().replace(",", ".")) not in _SAME:
-            raise ValueError(f"{path}, line {line}: same is {label!r}, not 1 or 0.")
         pairs.append(images)
-        same.append(_SAME[label])
+        same.append(_is_same(row["same"], where))
     if not rows:
         raise ValueError(f"{path} has no rows under its header.")
     folds = [row["fold"].casefold() for row in rows] if "fold" in names else None
     named = [[row["subject_a"], row["subject_b"]] for row in rows if has_subjects]
     attributes = {name: [row[name] for row in rows] for name in extras}
     return _Columns(pairs, same, folds, named or _folders(pairs, same), attributes)
+
+
+def _is_same(cell: str, where: str) -> bool:
+    try:
+        number = parse_number(_WORDS.get(cell.lower(), cell))
+        return {1.0: True, 0.0: False, -1.0: False}[number]
+    except (KeyError, ValueError):
+        raise ValueError(f"{where}: same is {cell!r}, not 1 or 0.") from None
 
 
 def _folders(pairs: list[list[Path]], same: list[bool]) -> list[list[str]] | None:

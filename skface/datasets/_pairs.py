@@ -48,7 +48,7 @@ class PairProtocol:
     same : bool ndarray of shape (n_pairs,)
         Whether each pair is of one person.
     folds : int ndarray of shape (n_pairs,)
-        Numbered from 0, in the order that they first appear.
+        Numbered from 0, in the order of their labels.
     subjects : ndarray of str, of shape (n_images,)
         Who is in each of ``X``.
     attributes : dict of str to ndarray of str, of shape (n_pairs,)
@@ -91,9 +91,7 @@ class PairProtocol:
         first = np.unique(positions, return_index=True)[1]
         self.X, self.pairs = samples[first], positions.reshape(-1, 2)
         self.subjects = self._linked_people() if names is None else names[first]
-        if folds is not None and any(fold is None for fold in as_labels(folds)):
-            raise ValueError("Every pair needs a fold; one is missing.")
-        self.folds = _number(self._make_folds() if folds is None else as_labels(folds))
+        self.folds = _number_folds(self._make_folds() if folds is None else folds)
         self.attributes["fold"] = (self.folds + 1).astype(str)
         if self.n_folds < 2:
             raise ValueError(
@@ -170,6 +168,16 @@ def _as_names(subjects: ArrayLike, same: np.ndarray) -> np.ndarray:
             f"{'one person' if same[i] else 'two people'}."
         )
     return names
+
+
+def _number_folds(folds: ArrayLike) -> np.ndarray:
+    labels = as_labels(folds)
+    if any(label is None for label in labels):
+        raise ValueError("Every pair needs a fold; one is missing.")
+    # Padded, so that "10" comes after "9".
+    texts = np.array([str(label) for label in labels])
+    padded = np.strings.rjust(texts, np.strings.str_len(texts).max())
+    return np.unique(padded, return_inverse=True)[1]
 
 
 def _content(sample: Face | np.ndarray) -> Hashable:

@@ -14,6 +14,7 @@ import numpy as np
 from PIL import Image
 
 from .._files import Outputs
+from .._names import printable
 from ..metrics import Trials, save_scores
 from ._table import Table, latex_text
 
@@ -110,7 +111,7 @@ class Report:
             self._with_faces.add(name)
         self.figures[name] = Figure((5.4, 4.2), layout="constrained")
         ax = self.figures[name].subplots()
-        ax.set_title(title, fontsize="medium", parse_math=False)
+        ax.set_title(printable(title), fontsize="medium", parse_math=False)
         return ax
 
     def to_json(self) -> str:

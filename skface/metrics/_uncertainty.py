@@ -101,12 +101,17 @@ def rate_intervals(
     n_resamples: int,
     random_state: Seed,
 ) -> list[Interval]:
-    """Return an interval for the error rate under each mask of one kind of trial."""
+    """Return an interval for the error rate under each mask of one kind of trial.
+
+    A bootstrap over few people is too narrow, so none is narrower than the exact
+    binomial interval.
+    """
     draws = _resample(trials, errors, masks, n_resamples, random_state)
-    return [
-        _rate_interval(rates, errors[mask], confidence)
-        for rates, mask in zip(draws, masks, strict=True)
-    ]
+    intervals = []
+    for rates, mask in zip(draws, masks, strict=True):
+        ends = *_percentiles(rates, confidence), *_binomial(errors[mask], confidence)
+        intervals.append((min(ends), max(ends)))
+    return intervals
 
 
 def compare_systems(
@@ -146,7 +151,9 @@ def compare_systems(
     interval : tuple of (float, float)
         Its confidence interval.
     p_value : float
-        Two-sided, for no difference.
+        Two-sided, for no difference. A bootstrap trusts a handful of errors too
+        much, so it is the larger of that and of a test that swaps the two systems'
+        results for people at random.
     """
     ours, theirs = common_trials([first, second])
     excess = trial_errors(first, first_threshold)[ours]
@@ -157,8 +164,24 @@ def compare_systems(
     draws = np.mean(_resample(trials, excess, kinds, n_resamples, random_state), axis=0)
     rarer_side = min((draws <= 0).sum(), (draws >= 0).sum())
     p_value = min(1.0, 2 * (rarer_side + 1) / (len(draws) + 1))
+    p_value = max(p_value, _swap_test(trials, excess, n_resamples, random_state))
     interval = _percentiles(draws, confidence)
     return Comparison(float(difference), interval, float(p_value))
+
+
+def _swap_test(
+    trials: Trials, excess: np.ndarray, n_resamples: int, random_state: Seed
+) -> float:
+    """Return how often the HTERs differ as much if people swap systems at random."""
+    genuine = trials.y_true
+    shares = excess / np.where(genuine, genuine.sum(), (~genuine).sum())
+    if len(trials.people):
+        shares = np.bincount(trials.subject, shares)
+    sizes, counts = np.unique(np.abs(shares), return_counts=True)
+    rng = check_random_state(random_state)
+    n_positive = rng.binomial(counts, 0.5, (n_resamples, len(counts)))
+    draws = np.abs((2 * n_positive - counts) @ sizes)
+    return (np.sum(draws >= abs(shares.sum()) - 1e-12) + 1) / (n_resamples + 1)
 
 
 def trial_errors(trials: Trials, threshold: float | np.ndarray) -> np.ndarray:
@@ -174,8 +197,16 @@ def _rate_interval(
     interval = _percentiles(draws, confidence)
     if errors.any() and not errors.all():
         return interval
-    bound = float(-special.expm1(np.log((1 - confidence) / 2) / len(errors)))
-    return (1 - bound, 1.0) if errors.all() else (0.0, bound)
+    return _binomial(errors, confidence)
+
+
+def _binomial(errors: np.ndarray, confidence: float) -> Interval:
+    """Return Clopper and Pearson's interval, which takes trials as independent."""
+    n_wrong, tail = int(errors.sum()), (1 - confidence) / 2
+    n_right = len(errors) - n_wrong
+    low = special.betaincinv(n_wrong, n_right + 1, tail) if n_wrong else 0
+    high = special.betaincinv(n_wrong + 1, n_right, 1 - tail) if n_right else 1
+    return float(low), float(high)
 
 
 def _percentiles(draws: np.ndarray, confidence: float) -> Interval:

@@ -41,6 +41,7 @@ def read(path, text):
         CSV,
         "Pairs\n"
         + CSV.replace(",1,", ",TRUE,").replace(",0,", ",no,").replace(",", ";"),
+        CSV.replace(",1,", ",1e+00,").replace(",a,", ",9,").replace(",b,", ",10,"),
         CSV.replace("/", "\\"),
     ],
 )

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import binomtest, fisher_exact, norm
+from threadpoolctl import threadpool_limits
 
 from skface import ScoreCalibrator
 from skface.metrics import (
@@ -13,6 +14,13 @@ from skface.metrics import (
     compare_systems,
     confidence_intervals,
 )
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """On a busy machine, threads make these many small products ten times slower."""
+    with threadpool_limits(1):
+        yield
 
 
 def simulate(rng, n_clients=60, n_strangers=30, n_images=6):
@@ -67,6 +75,26 @@ def test_a_paired_comparison_sees_what_separate_intervals_hide():
     assert compare_systems(trials, 1.3, trials, 1.3) == (0, (0, 0), 1)
     with pytest.raises(ValueError, match="same trials"):
         compare_systems(trials, 1.3, simulate(np.random.default_rng(0), 9), 1.3)
+
+
+@pytest.mark.parametrize("people", [np.arange(40).astype(str), np.array([])])
+@pytest.mark.parametrize("n_errors", [1, 3, 6])
+def test_a_few_more_errors_are_as_weak_as_in_a_sign_test(people, n_errors):
+    perfect = replace(
+        Trials.from_scores(range(40), np.eye(40), range(40)), people=people
+    )
+    missed = perfect.y_true & (perfect.probe < n_errors)
+    worse = replace(perfect, y_score=perfect.y_score - missed)
+    p_value = compare_systems(worse, 0.5, perfect, 0.5, n_resamples=10_000).p_value
+    assert p_value == pytest.approx(binomtest(0, n_errors).pvalue, abs=0.01)
+
+
+def test_a_group_of_one_person_has_a_wide_interval():
+    trials = Trials.from_scores(
+        list("aabb"), [[1, 0], [0, 0], [0, 1], [0, 1]], ["a", "b"]
+    )
+    interval = compare_groups(trials, 0.5, list("xxyy")).frr["x"].interval
+    assert_allclose(interval, binomtest(1, 2).proportion_ci())
 
 
 def test_trials_are_matched_by_name_whatever_their_order():
