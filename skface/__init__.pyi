@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import metrics as metrics
 from ._folds import OpenSetKFold as OpenSetKFold
 from .alignment import FaceNormalizer as FaceNormalizer
+from .alignment import LandmarkAligner as LandmarkAligner
 from .alignment import TanTriggs as TanTriggs
 from .alignment import WindowExtension as WindowExtension
 from .datasets import PairProtocol as PairProtocol
@@ -35,5 +36,6 @@ from .verification import FaceVerifier as FaceVerifier
 from .verification import GMMUBMVerifier as GMMUBMVerifier
 from .verification import MLPVerifier as MLPVerifier
 from .verification import OpenSetClassifier as OpenSetClassifier
+from .verification import PLDAVerifier as PLDAVerifier
 
 __version__: str

@@ -55,6 +55,7 @@ ON_ARRAYS = [
     skface.MLPVerifier(),
     skface.CosineVerifier(),
     skface.EmbeddingVerifier(),
+    skface.PLDAVerifier(),
     skface.CohortNormalizer(),
     skface.RBFClassifier(),
     skface.RBFClassifier("forward"),
@@ -93,6 +94,7 @@ def test_every_estimator_is_in_a_battery():
         "FaceEmbedder",
         "FaceNormalizer",
         "FaceVerifier",
+        "LandmarkAligner",
         "WindowExtension",
     }
     assert estimators == on_faces | {type(e).__name__ for e in ON_ARRAYS}
@@ -103,6 +105,7 @@ TRANSFORMERS = [
     skface.EyeRefiner(),
     skface.FaceNormalizer(),
     skface.FaceNormalizer((20, 16), flatten=True),
+    skface.LandmarkAligner(),
     skface.TanTriggs(),
     skface.DCTMod2(),
     skface.DenseDCT(mirror=True, flatten=True),

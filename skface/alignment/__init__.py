@@ -3,12 +3,14 @@
 from ._base import WindowTransformer
 from ._degradation import degraded_copies
 from ._extension import FaceVariant, WindowExtension
+from ._landmarks import LandmarkAligner
 from ._lighting import TanTriggs
 from ._normalizer import FaceNormalizer
 
 __all__ = [
     "FaceNormalizer",
     "FaceVariant",
+    "LandmarkAligner",
     "TanTriggs",
     "WindowExtension",
     "WindowTransformer",

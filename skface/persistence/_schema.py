@@ -64,6 +64,7 @@ SCHEMA = {
         "shape eye_distance eye_level flatten n_jobs",
         "has_eyes_",
     ),
+    "LandmarkAligner": Entry(alignment.LandmarkAligner, ""),
     "TanTriggs": Entry(
         alignment.TanTriggs,
         "gamma sigma_inner sigma_outer alpha tau flatten image_shape n_jobs",
@@ -129,6 +130,12 @@ SCHEMA = {
         "n_hidden learning_rate max_iter batch_size random_state n_jobs",
         f"{_INPUT} {_CLIENTS} learning_rate_ n_iter_ seed_ mean_ scale_ negatives_ "
         "negative_labels_",
+    ),
+    "PLDAVerifier": Entry(
+        verification.PLDAVerifier,
+        "max_components regularization normalize n_jobs",
+        f"{_INPUT} {_CLIENTS} mean_ components_ scalings_ noise_variance_ ratios_ "
+        "bias_",
     ),
     "FaceVerifier": Entry(
         verification.FaceVerifier,

@@ -9,6 +9,7 @@ from ._gmm import GMMUBMVerifier
 from ._mlp import MLPVerifier
 from ._open_set import OpenSetClassifier
 from ._operating_point import USUAL_FAR, OperatingPoint, far_curve, trials_needed
+from ._plda import PLDAVerifier
 from ._samples import spread_over_people
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "MLPVerifier",
     "OpenSetClassifier",
     "OperatingPoint",
+    "PLDAVerifier",
     "TooFewPeopleError",
     "VerifierMixin",
     "far_curve",

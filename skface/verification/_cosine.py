@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .._linalg import class_means, principal_axes
 from .._validation import check_positive
 from ._base import BaseVerifier
+from ._subspace import mean_error
 
 
 class CosineVerifier(BaseVerifier):
@@ -50,6 +51,7 @@ class CosineVerifier(BaseVerifier):
 
     See Also
     --------
+    PLDAVerifier : Also models how people differ, which pays with many of them.
     CohortNormalizer : Normalises its scores.
 
     References
@@ -89,10 +91,7 @@ class CosineVerifier(BaseVerifier):
         codes = np.unique(people, return_inverse=True)[1]
         deviations = samples - self.mean_
         centres = class_means(deviations, codes)
-        if (variance := np.vecdot(deviations, deviations).mean()) > 0:
-            self.bias_ = float(
-                np.vecdot(centres, centres).mean() / len(centres) / variance
-            )
+        self.bias_ = mean_error(deviations, codes)
         deviations -= (1 - weight**0.5) * centres[codes]
         squares, self.axes_ = principal_axes(deviations)
         floor = regularization * squares.sum() / len(samples)
