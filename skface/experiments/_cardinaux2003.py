@@ -104,7 +104,7 @@ def reproduce_cardinaux2003(
     .. [1] F. Cardinaux, C. Sanderson and S. Marcel, "Comparison of MLP and GMM
        classifiers for face verification on XM2VTS", AVBPA, 2003.
     """
-    outputs = report_outputs(out, ["cardinaux2003", data.source])
+    outputs = report_outputs(out, ["cardinaux2003", data.source], [Path(data.name)])
     given = data.protocol(seed)
     if not isinstance(given, Protocol):
         raise ValueError(

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import joblib
 import numpy as np
@@ -172,7 +172,7 @@ def _system(recipe: Recipe, data: Data, detector: str | None, seed: int) -> _Sys
     check_choice(detector, "detector", (None, "cascades", "yunet"))
     if detector and data.declared_cropped:
         raise ValueError("eyes='cropped' says that there is no face to detect.")
-    locates: Any = detector == "cascades" or data.eyes == "auto"
+    locates: bool | str = detector == "cascades" or data.eyes == "auto"
     if detector == "yunet":
         locates = "yunet"
     file = None

@@ -8,6 +8,7 @@ import platform
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import metadata, resources
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +35,12 @@ def report_outputs(
     """Claim a folder for a report, so that a refusal comes before the work."""
     if not isinstance(folder, Outputs):
         folder = Outputs(folder, job, inputs)
+    for source in filter(Path.is_dir, map(Path, inputs)):
+        if folder.folder.resolve().is_relative_to(source.resolve()):
+            raise ValueError(
+                f"{folder.folder} is inside {source}, where the figures would later be "
+                "read as photos. Write somewhere else."
+            )
     folder.check("results.json", "report.html")
     return folder
 

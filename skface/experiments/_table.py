@@ -27,8 +27,9 @@ _LATEX = str.maketrans(
 
 
 def percent(rate: float) -> str:
-    """Format a fraction for people."""
-    return f"{100 * rate:.2f}%"
+    """Format a fraction for people. A tiny one gets more digits."""
+    is_tiny = 0 < abs(rate) < 0.00005
+    return f"{100 * rate:.4f}%" if is_tiny else f"{100 * rate:.2f}%"
 
 
 def percent_range(interval: Interval) -> str:

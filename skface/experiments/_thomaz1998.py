@@ -64,7 +64,7 @@ def reproduce_thomaz1998(
     .. [1] C. E. Thomaz, R. Q. Feitosa and Á. Veiga, "Design of radial basis function
        network as classifier in face recognition using eigenfaces", SBRN, 1998.
     """
-    outputs = report_outputs(out, ["thomaz1998", data.source])
+    outputs = report_outputs(out, ["thomaz1998", data.source], [Path(data.name)])
     faces, found = data.faces, np.ones(len(data.faces), bool)
     if data.eyes == "auto":
         faces, found = EyeLocator().locate(faces)

@@ -133,6 +133,24 @@ def test_a_flat_folder_by_group(cli, faces, write_people, tmp_path):
     assert "8 clients" in out
     assert "Left out 1 of the images as exact duplicates" in out
     assert "Errors by sex" in out
+    inside = "--out", tmp_path / "all/report"
+    assert "read as photos" in cli("evaluate", tmp_path / "all", *options, *inside)[2]
+
+
+@pytest.mark.usefixtures("pretrained")
+def test_sface_looks_for_faces_unless_told_they_are_cropped(cli, shared, tmp_path):
+    rows = [
+        f"{shared}/faces/orl/s{person}/{i}.pgm,{person},{split}\n"
+        for person in range(1, 5)
+        for i, split in enumerate(["train", "evaluation", "test"], 1)
+    ]
+    (tmp_path / "orl.csv").write_text("".join(["path,subject,split\n", *rows]))
+    command = "evaluate", tmp_path / "orl.csv", "--recipe", "sface", *QUICK
+    out = cli(*command)[1]
+    assert "sface: Eyes: located by FaceDetector" in out
+    assert "gmm-40x32: Eyes: none" in out
+    assert "\nEyes: none" in cli(*command, "--eyes", "cropped")[1]
+    assert "\nEyes: located by FaceDetector" in cli(*command, "--detector", "yunet")[1]
 
 
 def test_pairs_from_a_csv(cli, faces, write_people, tmp_path):
