@@ -20,7 +20,9 @@ from .features import FaceEmbedder as FaceEmbedder
 from .features import GMMSupervectors as GMMSupervectors
 from .features import GradientHistograms as GradientHistograms
 from .features import ReconstructionDisplay as ReconstructionDisplay
+from .gallery import FaceClusterer as FaceClusterer
 from .gallery import Gallery as Gallery
+from .gallery import compare as compare
 from .identification import CentroidClassifier as CentroidClassifier
 from .identification import RBFClassifier as RBFClassifier
 from .metrics import ScoreCalibrator as ScoreCalibrator

@@ -33,12 +33,15 @@ def _is_spelling(character: str) -> bool:
     return not is_control or character.isspace() or bool(_JOINERS.match(character))
 
 
+def spelling(name: str) -> str:
+    """Return what clean names that look alike have in common."""
+    key = unicodedata.normalize("NFKC", _JOINERS.sub("", name)).casefold()
+    return clean_name(key.translate(_AS_TYPED))
+
+
 def check_spelling(name: str, spellings: dict[str, str]) -> None:
     """Add a clean name to those seen, refusing one that only looks like another."""
-    key = unicodedata.normalize("NFKC", _JOINERS.sub("", name)).casefold()
-    if (
-        known := spellings.setdefault(clean_name(key.translate(_AS_TYPED)), name)
-    ) != name:
+    if (known := spellings.setdefault(spelling(name), name)) != name:
         is_case = known.casefold() == name.casefold()
         how = "letter case" if is_case else "invisible or look-alike characters"
         raise ValueError(

@@ -56,6 +56,7 @@ ON_ARRAYS = [
     skface.CosineVerifier(),
     skface.EmbeddingVerifier(),
     skface.PLDAVerifier(),
+    skface.FaceClusterer(),
     skface.CohortNormalizer(),
     skface.RBFClassifier(),
     skface.RBFClassifier("forward"),

@@ -1,7 +1,6 @@
 """The command line. It parses, calls and prints; commands import what they need."""
 
 import io
-import re
 import sys
 import traceback
 from typing import Annotated
@@ -9,8 +8,8 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import _experiments, _gallery
-from ._common import say
+from . import _experiments, _gallery, _recognition
+from ._common import in_flags, say
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -18,13 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(_experiments.app)
+app.add_typer(_recognition.app)
 app.add_typer(_gallery.app)
-
-
-# Library errors name parameters, as in eyes='auto'; these have a flag of that name.
-_PARAMETER = re.compile(
-    r"\b(eyes|far|pattern|name|recipe|background|force)=(True|'[^']*'|[\w.]*\w)"
-)
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,22 +45,17 @@ def main() -> None:
     try:
         app(prog_name="skface")
     except (ValueError, TypeError, OSError, ImportError) as error:
-        say(f"Error: {_in_flags(error)}", error=True)
+        say(f"Error: {_explained(error)}", error=True)
         sys.exit(2)
     except Exception:
         say(traceback.format_exc(), error=True)
         sys.exit(2)
 
 
-def _in_flags(error: Exception) -> str:
+def _explained(error: Exception) -> str:
     from ..detection import NoFaceError
 
-    def flag(match: re.Match[str]) -> str:
-        name, value = match.groups()
-        word = value.strip("'")
-        return f"--{name} {word if word.isalnum() else value}".removesuffix(" True")
-
-    text = _PARAMETER.sub(flag, str(error))
-    if isinstance(error, NoFaceError):
+    text = in_flags(str(error))
+    if isinstance(error, NoFaceError) and {"evaluate", "enroll"} & set(sys.argv):
         text += " For images that are already cropped, use --eyes cropped."
     return text

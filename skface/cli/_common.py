@@ -1,12 +1,24 @@
 """Options and output that the commands share."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+import skface
+
+if TYPE_CHECKING:
+    from ..photos import Face
+
+# Library errors name parameters, as in eyes='auto'; these have a flag of that name.
+_PARAMETER = re.compile(
+    r"\b(eyes|far|pattern|name|recipe|background|force)=(True|'[^']*'|[\w.]*\w)"
+)
 
 
 class Eyes(StrEnum):
@@ -23,6 +35,7 @@ EyesOption = Annotated[
         help="Use the data's eyes, locate them, or take the images as cropped."
     ),
 ]
+GalleryFile = Annotated[Path, typer.Argument(help="The gallery's file.")]
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON, with rates as fractions.")
 ]
@@ -71,6 +84,24 @@ def _progress_bars() -> Iterator[None]:
             yield
         finally:
             progress.reset(token)
+
+
+def photo_argument(path: Path) -> "Face":
+    """Return the photo in a file, with any eyes beside it, or on standard input."""
+    if str(path) == "-":
+        return skface.Face(sys.stdin.buffer.read(), name="standard input")
+    return skface.datasets.load_face(path)
+
+
+def in_flags(message: str) -> str:
+    """Restate the parameters in a library's message as flags."""
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        word = value.strip("'")
+        return f"--{name} {word if word.isalnum() else value}".removesuffix(" True")
+
+    return _PARAMETER.sub(flag, message)
 
 
 def say(text: str, error: bool = False) -> None:

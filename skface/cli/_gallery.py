@@ -1,7 +1,6 @@
-"""The commands on a gallery: enroll, verify, identify, list and remove."""
+"""The commands that change or show a gallery."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,14 +9,24 @@ import typer
 
 import skface
 
-from ._common import EyesOption, Json, print_table, working
+from .. import experiments
+from ._common import (
+    EyesOption,
+    GalleryFile,
+    Json,
+    in_flags,
+    photo_argument,
+    print_table,
+    say,
+    working,
+)
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from ..gallery import Summary
 
 app = typer.Typer()
-
-GalleryFile = Annotated[Path, typer.Argument(help="The gallery's file.")]
 
 
 @app.command()
@@ -26,11 +35,29 @@ def enroll(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            help="Folders of people, one person's folder, or photos with --name."
+            help="Folders of people, one person's folder, photos with --name, or the "
+            "CSV from cluster."
         ),
     ],
     name: Annotated[
         str | None, typer.Option(help="The one person in all the photos.")
+    ] = None,
+    pattern: Annotated[
+        str | None,
+        typer.Option(metavar="REGEX", help="Its one group finds the person in a path."),
+    ] = None,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Also take photos unlike the person's others."),
+    ] = False,
+    recipe: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="A new gallery's recipe or saved model: sface by default, supervector "
+            "offline. A trained one's FAR holds only for cameras like those it was "
+            "measured on.",
+        ),
     ] = None,
     eyes: EyesOption = None,
     far: Annotated[
@@ -41,64 +68,29 @@ def enroll(
         str | None,
         typer.Option(
             metavar="DIR",
-            help="A folder of other people, or orl, to train a new gallery.",
+            help="Other people, or orl, for a new gallery to measure and train on.",
         ),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Create a gallery, or add people or photos to it."""
-    from ..experiments import load_data
-
+    """Create a gallery, or add to it. Exits 1 if a photo was skipped, 2 on error."""
     with working():
-        others = None if background is None else load_data(background)
+        others = None
+        if background is not None:
+            data = experiments.load_data(background)
+            others = data.faces, data.subjects
         summary = skface.Gallery(gallery).enroll(
-            *skface.datasets.load_people(paths, name),
+            *_load(paths, name, pattern),
+            recipe,
+            force,
             eyes=eyes and eyes.value,
             far=far,
-            background=None if others is None else (others.faces, others.subjects),
+            background=others,
         )
     if background and not summary.created:
-        print(
-            "The gallery is already trained, so --background was not used.",
-            file=sys.stderr,
-        )
+        say("The gallery exists already, so --background was not used.", error=True)
     _print_summary(summary, as_json)
-
-
-@app.command()
-def verify(gallery: GalleryFile, name: str, image: Path, as_json: Json = False) -> None:
-    """Check a photo against a name. Exits 0 if accepted, 1 if rejected, 2 on error."""
-    decision = skface.Gallery(gallery).verify(name, skface.datasets.load_face(image))
-    verdict = "Accepted" if decision.accepted else "Rejected"
-    text = f"{verdict}: score {decision.score:.2f}, threshold {decision.threshold:.2f}"
-    print(json.dumps(asdict(decision)) if as_json else text)
-    raise typer.Exit(0 if decision.accepted else 1)
-
-
-@app.command()
-def identify(gallery: GalleryFile, images: list[Path], as_json: Json = False) -> None:
-    """Name the person in each photo, or say unknown. Exits 2 if one has no face."""
-    from ..detection import no_face_message
-
-    faces = [face for path in images for face in skface.datasets.load_images(path)]
-    with working():
-        decisions = skface.Gallery(gallery).identify(faces)
-    if as_json:
-        print(
-            json.dumps(
-                {"results": [asdict(decision) for decision in decisions]}, indent=2
-            )
-        )
-    else:
-        rows = [
-            [d.image, "no face", ""]
-            if d.score is None
-            else [d.image, d.name or "unknown", f"{d.score:.2f}"]
-            for d in decisions
-        ]
-        print_table(["Image", "Person", "Best score"], rows)
-    if no_face := [decision.image for decision in decisions if decision.score is None]:
-        raise ValueError(no_face_message(no_face))
+    raise typer.Exit(1 if summary.skipped else 0)
 
 
 @app.command("list")
@@ -106,16 +98,62 @@ def list_people(gallery: GalleryFile, as_json: Json = False) -> None:
     """Show who is enrolled, and the errors to expect."""
     summary = skface.Gallery(gallery).summary()
     if not as_json:
-        print_table(
-            ["Person", "Images"], [[name, str(n)] for name, n in summary.people.items()]
+        header, rows = (
+            ["Person", "Images"],
+            [[p, str(n)] for p, n in summary.people.items()],
         )
+        if summary.stricter:
+            header.append("Thresholds higher by")
+            rows = [[*row, f"{summary.stricter.get(row[0], 0):.2f}"] for row in rows]
+        print_table(header, rows)
     _print_summary(summary, as_json)
 
 
 @app.command()
-def remove(gallery: GalleryFile, name: str, as_json: Json = False) -> None:
-    """Delete everything that is stored of a person."""
-    _print_summary(skface.Gallery(gallery).remove(name), as_json)
+def remove(
+    gallery: GalleryFile,
+    name: str,
+    photo: Annotated[
+        Path | None, typer.Option(metavar="IMAGE", help="Remove only this photo.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Delete everything that is stored of a person, or of one photo."""
+    face = None if photo is None else photo_argument(photo)
+    _print_summary(skface.Gallery(gallery).remove(name, face), as_json)
+
+
+@app.command()
+def rename(gallery: GalleryFile, old: str, new: str, as_json: Json = False) -> None:
+    """Give a person another name."""
+    _print_summary(skface.Gallery(gallery).rename(old, new), as_json)
+
+
+@app.command()
+def merge(gallery: GalleryFile, name: str, into: str, as_json: Json = False) -> None:
+    """Give all of one name's photos to another, who is the same person."""
+    _print_summary(skface.Gallery(gallery).merge(name, into), as_json)
+
+
+def _load(
+    paths: list[Path], name: str | None, pattern: str | None
+) -> "tuple[np.ndarray, np.ndarray]":
+    import numpy as np
+
+    from ..gallery import load_clusters
+
+    parts = []
+    for path in paths:
+        if str(path) == "-":
+            if name is None:
+                raise ValueError("Say whose photo is on standard input with --name.")
+            parts.append((np.array([photo_argument(path)]), np.array([name])))
+        elif path.suffix.lower() in (".csv", ".tsv", ".txt") and name is None:
+            parts.append(load_clusters(path))
+        else:
+            parts.append(skface.datasets.load_people([path], name, pattern))
+    X, y = map(np.concatenate, zip(*parts, strict=True))
+    return X, y
 
 
 def _print_summary(summary: "Summary", as_json: bool) -> None:
@@ -123,40 +161,33 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
         print(json.dumps(asdict(summary), indent=2))
         return
     for name, count in summary.added.items():
-        print(f"{name}: {count} new of {summary.people[name]} images")
+        say(f"{name}: {count} new of {summary.people[name]} images")
     for name, other in summary.resembles.items():
-        print(
-            f"{name} looks like {other}. If they are one person, remove one of the "
-            "names."
-        )
-    for image in summary.no_face:
-        print(f"Skipped, as no face was found: {image}")
-    if summary.no_face:
-        print(
-            "For images that are already cropped, make a gallery with --eyes cropped."
-        )
+        say(f"{name} looks like {other}. If they are one person, use skface merge.")
+    for image, reason in summary.skipped.items():
+        say(f"Skipped {image}: {in_flags(reason)}")
     for name in summary.not_enrolled:
-        print(f"Not enrolled, as no photo was usable: {name}")
+        say(f"Not enrolled, as no photo was usable: {name}")
     print(
-        f"People: {len(summary.people)}. Images: {sum(summary.people.values())}. "
-        f"Eyes: {summary.eyes}."
+        f"People: {len(summary.people):,}. Images: {sum(summary.people.values()):,}. "
+        f"Recipe: {summary.recipe}. Eyes: {summary.eyes}."
     )
+    sources = summary.sources
     print(f"verify, at the threshold {summary.threshold:.2f}:")
-    if summary.far_measured:
-        _print_rate("FAR", summary.far, summary.far_interval)
-    else:
-        print(
-            f"  FAR aimed at {summary.far:.2%} but not measured: the gallery began "
-            "with too few people of its own, so the threshold is set cautiously"
-        )
-    _print_rate("FRR", summary.frr, summary.frr_interval)
+    interval = _interval(summary.far_interval if summary.far_measured else None)
+    print(f"  FAR {summary.far:.2%}{interval}: {sources['far']}")
+    rate = "" if summary.frr is None else f" {summary.frr:.2%}"
+    print(f"  FRR{rate}{_interval(summary.frr_interval)}: {sources['frr']}")
     print(f"identify, at the threshold {summary.identification_threshold:.2f}:")
-    print(f"  about {summary.stranger_rate:.2%} of strangers get a name")
-    print(f"  about {summary.miss_rate:.1%} of enrolled people come back unknown")
-
-
-def _print_rate(kind: str, rate: float, interval: tuple[float, float]) -> None:
     print(
-        f"  expected {kind} {rate:.2%} (95% interval {interval[0]:.2%} to "
-        f"{interval[1]:.2%})"
+        f"  about {summary.stranger_rate:.2%} of strangers get a name: "
+        f"{sources['stranger_rate']}"
     )
+    if summary.miss_rate is not None:
+        print(
+            f"  about {summary.miss_rate:.1%} of clients are unknown: the FRR's trials"
+        )
+
+
+def _interval(interval: tuple[float, float] | None) -> str:
+    return f" (95% interval {interval[0]:.2%} to {interval[1]:.2%})" if interval else ""

@@ -1,5 +1,20 @@
-"""A file of enrolled people, with a threshold that sets itself."""
+"""Recognise people in photos: a gallery of them, a comparison, and clustering."""
 
-from ._gallery import Decision, Gallery, Summary
+from ._clustering import FaceClusterer
+from ._compare import compare
+from ._gallery import Gallery
+from ._pictures import draw_decisions
+from ._results import Decision, Summary
+from ._sorting import SortedFaces, load_clusters, sort_faces
 
-__all__ = ["Decision", "Gallery", "Summary"]
+__all__ = [
+    "Decision",
+    "FaceClusterer",
+    "Gallery",
+    "SortedFaces",
+    "Summary",
+    "compare",
+    "draw_decisions",
+    "load_clusters",
+    "sort_faces",
+]

@@ -8,22 +8,20 @@ from sklearn.base import clone
 from .._parallel import parallel_map
 from .._validation import group_rows
 from ..metrics import Trials, threshold_at_far
+from ..photos import sample_names
 from ..verification import (
     FaceVerifier,
     OperatingPoint,
     spread_over_people,
     trials_needed,
 )
+from ._rates import camera_margin, without_frr
 
 _N_FOLDS, _FEWEST_PEOPLE, _MOST_IMAGES = 4, 6, 600
 
-# Strangers from the gallery's camera outscore a background from another by up to
-# this share of the median genuine score, as measured between MUCT, ORL and BioID.
-_CAMERA_MARGIN = 0.39
-
 _ADVICE = (
-    "Add other people's photos with --background DIR (one subfolder per person, "
-    "best taken like yours) or --background orl, or enrol more people at once."
+    "Enrol more people at once, add other people's photos with background='DIR' (one "
+    "subfolder per person, best taken like yours), or use recipe='sface'."
 )
 
 
@@ -31,16 +29,16 @@ def cross_calibrate(
     model: FaceVerifier,
     faces: np.ndarray,
     labels: np.ndarray,
-    is_own: np.ndarray,
     far: float,
 ) -> OperatingPoint:
     """Set the threshold for ``far`` from people and images held out of training.
 
     Each fold fits the background without a quarter of the people, and enrols
     everybody without one of their images. Those images make the genuine trials, and
-    the held-out people claim everybody else. ``is_own`` marks the gallery's photos,
-    as against a separate background's.
+    the held-out people claim everybody else. Negative labels mark a separate
+    background. A model that is already fitted stays as it is in every fold.
     """
+    is_own = labels > 0
     needed = trials_needed(far)
     most = max(_MOST_IMAGES, 3 * int(needed**0.5))
     own, others = np.flatnonzero(is_own), np.flatnonzero(~is_own)
@@ -58,10 +56,9 @@ def cross_calibrate(
             f"impostor trials among {_FEWEST_PEOPLE} or more people; these photos give "
             f"{n_trials:,} among {len(people)}. {_ADVICE}"
         )
-    if len(faces) == len(people):
-        raise ValueError(
-            f"Nobody has a second photo to measure the FRR with. {_ADVICE}"
-        )
+    has_genuine = len(faces) > len(people)
+    if not (has_genuine or is_own.all()):
+        raise ValueError(f"Nobody has a second photo to set a margin by. {_ADVICE}")
 
     person = np.searchsorted(people, labels[rows])
     rng = np.random.default_rng(0)
@@ -73,22 +70,26 @@ def cross_calibrate(
         is_probe[[g[fold % len(g)] for g in groups if len(g) > 1]] = True
         is_stranger = fold_of[person] == fold
         background = ~is_probe & ~is_stranger
-        fitted = clone(model).fit_background(faces[background], person[background])
+        if hasattr(model, "verifier_"):
+            fitted = model.without_people()
+        else:
+            fitted = clone(model).fit_background(faces[background], person[background])
         fitted.enroll(faces[~is_probe], person[~is_probe])
         shown = np.flatnonzero(is_probe | is_stranger)
         same = person[shown, None] == np.arange(len(people))
-        row, claim = np.nonzero(
-            np.where(same, is_probe[shown, None], is_stranger[shown, None])
-        )
+        is_genuine = is_probe[shown, None] | (not has_genuine)
+        row, claim = np.nonzero(np.where(same, is_genuine, is_stranger[shown, None]))
         return shown[row], claim, fitted.score_samples(faces[shown])[row, claim]
 
     folds = parallel_map(run, range(_N_FOLDS), model.n_jobs, "Setting the threshold")
     probe, claim, scores = map(np.concatenate, zip(*folds, strict=True))
-    names = np.array([face.name for face in faces])
+    names = sample_names(faces)
     trials = Trials(
         person[probe] == claim, scores, probe, person[probe], claim, names, people
     )
-    return _operating_point(trials, is_own[probe] & np.isin(claim, person[is_own]), far)
+    among_own = is_own[probe] & np.isin(claim, person[is_own])
+    point = _operating_point(trials, among_own, far)
+    return point if has_genuine else without_frr(point)
 
 
 def _operating_point(
@@ -104,5 +105,6 @@ def _operating_point(
     groups = filter(np.any, (trials.y_true, trials.y_true & among_own))
     genuine = max(float(np.median(trials.y_score[g])) for g in groups)
     measured = threshold_at_far(trials.y_true, trials.y_score, far)
-    point = OperatingPoint.from_trials(trials, far, measured + _CAMERA_MARGIN * genuine)
+    margin = camera_margin(genuine, float(np.median(trials.y_score[~trials.y_true])))
+    point = OperatingPoint.from_trials(trials, far, measured + margin)
     return replace(point, far=far, far_interval=(0.0, 1.0), far_measured=False)

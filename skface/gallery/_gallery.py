@@ -1,269 +1,407 @@
-"""Enrol, remove, verify and identify people in a file."""
+"""Enrol, verify and identify people in a file."""
 
+import copy
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._files import remove_partial_writes
-from .._names import clean_name
+from .._names import clean_names
 from .._validation import check_labels
-from ..detection import choose_eyes, no_face_message
-from ..persistence import load, save
+from ..detection import choose_eyes
+from ..photos import Face, PhotoLike, Samples
 from ..verification import FaceVerifier
-from ._identities import check_names, clean_names, lookalikes
-from ._photos import read_photos
-from ._training import train
-
-
-@dataclass(frozen=True)
-class Decision:
-    """The answer for one image.
-
-    ``name`` is the person claimed in ``verify``; in ``identify`` it is the person
-    found, or None. ``score`` is None if no face was found.
-    """
-
-    image: str
-    name: str | None
-    accepted: bool
-    score: float | None
-    threshold: float
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Who is in a gallery, with how many images, and the errors to expect.
-
-    Attributes
-    ----------
-    far, frr, far_interval, frr_interval, far_measured
-        ``verify``'s errors; see :class:`OperatingPoint`.
-    stranger_rate, miss_rate : float
-        Estimated shares of strangers that ``identify`` names, and of clients that it
-        calls unknown.
-    added : dict
-        After ``enroll``, the number of new images of each person given.
-    resembles : dict
-        People whose new photos are mostly identified as another, with that other.
-    no_face, not_enrolled : tuple of str
-        Images that were skipped, and the people who had no others.
-    """
-
-    people: dict[str, int]
-    eyes: str
-    threshold: float
-    target_far: float
-    far: float
-    far_interval: tuple[float, float]
-    far_measured: bool
-    frr: float
-    frr_interval: tuple[float, float]
-    identification_threshold: float
-    stranger_rate: float
-    miss_rate: float
-    created: bool = False
-    added: dict[str, int] = field(default_factory=dict)
-    resembles: dict[str, str] = field(default_factory=dict)
-    no_face: tuple[str, ...] = ()
-    not_enrolled: tuple[str, ...] = ()
+from . import _changes, _deciding
+from ._enrolment import Enrolment
+from ._file import reading, writing
+from ._founding import Founding
+from ._reading import NO_FACE, Reading, as_samples, read_photos
+from ._results import Decision, Summary
+from ._roster import Roster
+from ._store import Store
+from ._summary import summarize
+from ._training import Recipe, recipe_name
 
 
 class Gallery:
-    """A file of enrolled people, for the default recipe.
+    """A file of enrolled people, with thresholds that keep a false-accept rate.
 
-    The file is a saved :class:`FaceVerifier`. Each change takes a lock and replaces
-    the file whole, so a failed one changes nothing and simultaneous ones take turns.
-    Each call reads the file; for many queries, use :attr:`model` once.
+    The file is a SQLite database that only its owner can read, with a model and one
+    row per face, and no photos. A change is one transaction. The object keeps the model
+    loaded, notices changes by other processes, and may be shared by threads.
 
     Parameters
     ----------
     path : path
+        The file, which the first :meth:`enroll` makes. It may also be a calibrated
+        :class:`FaceVerifier` that :func:`save` wrote.
+
+    See Also
+    --------
+    compare : Two photos, with no file.
+
+    Examples
+    --------
+    >>> gallery = Gallery("people.gallery")
+    >>> gallery.enroll(["ada.jpg", "bob.jpg"], ["Ada", "Bob"])  # doctest: +SKIP
+    >>> gallery.identify(["new.jpg"])[0].name  # doctest: +SKIP
+    'Ada'
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
+        self._roster: Roster | None = None
+        self._loading = Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return type(self), (self.path.absolute(),)
 
     @property
     def model(self) -> FaceVerifier:
-        """The verifier in the file, as it is now."""
-        if not self.path.is_file():
-            raise FileNotFoundError(
-                f"{self.path}: no such gallery file; enroll makes one."
+        """A copy of the verifier, with everybody, at the strictest threshold."""
+        roster = self._current()
+        model = copy.deepcopy(roster.model)
+        model.verifier_.relabel(
+            dict(zip(roster.ids.tolist(), roster.names, strict=True))
+        )
+        order = np.argsort(roster.names)
+        if len(order):
+            model.verifier_.set_templates(
+                np.array(roster.names)[order], roster.templates[order]
             )
-        model = load(self.path)
-        if not hasattr(model, "operating_point_") or model.features is None:
-            raise ValueError(
-                f"{self.path} is no gallery: it holds no calibrated verifier of faces."
-            )
+        with reading(self.path) as store:
+            assert store is not None
+            model.client_images_ = store.fingerprints()
+        point, margin = roster.points[1], roster.margins.max(initial=0)
+        model.operating_point_ = replace(
+            point,
+            threshold=point.threshold + margin,
+            tail_scores=point.tail_scores + margin,
+        )
         return model
 
     def enroll(
         self,
-        X: Any,
-        y: Any,
+        X: Samples,
+        y: ArrayLike,
+        recipe: Recipe | None = None,
+        force: bool = False,
         *,
         eyes: str | None = None,
         far: float | None = None,
-        background: tuple[Any, Any] | None = None,
+        background: tuple[Samples, ArrayLike] | None = None,
     ) -> Summary:
-        """Create the gallery, or add people or images to it without retraining.
+        """Create the gallery, or add people or photos to it.
+
+        Of several faces in a photo, the one that matches the person's other photos is
+        taken. A photo that is ambiguous, too poor, unreadable or unlike the person's
+        others is skipped. If all are, that is an error.
 
         Parameters
         ----------
-        X, y : faces, paths or arrays, and their names
+        X : list of Face or of photos
+            Or vectors, for a recipe with no features.
+        y : array-like of shape (n_samples,)
+            The names. Rows labelled None are left out.
+        recipe : str, FaceVerifier or path, optional
+            A new gallery's: a name for :func:`make_recipe`, a model, or a saved one.
+            The default is "sface"; "supervector" needs no download, but a dozen people.
+            A trained recipe's threshold holds only for cameras that are well
+            represented in the enrolment that it was measured on.
+        force : bool, default=False
+            Enrol photos that are unlike the person's others too.
         eyes : {"auto", "given", "cropped"}, optional
-            A new gallery locates eyes by default, and remembers the choice.
+            A new gallery finds faces by default, and remembers the choice.
         far : float, optional
             The FAR that a new gallery's threshold is set for; 0.01 by default.
         background : (X, y), optional
-            Other people's photos, to train a new gallery and set its threshold. An
-            existing gallery has no use for them.
+            Other people's photos, for a new gallery to measure its FAR on and to train
+            a recipe on. An existing gallery has no use for them.
+
+        Returns
+        -------
+        Summary
+            With what was ``added`` and ``skipped``.
         """
-        if background is not None and (
-            isinstance(background, str) or len(background) != 2
-        ):
-            raise TypeError(
-                "background must be (X, y), as from load_folder or fetch_orl."
-            )
-        with self._lock():
-            created = not self.path.exists()
-            model = None if created else self.model
-            if model is not None and far not in (
-                None,
-                model.operating_point_.target_far,
-            ):
-                raise ValueError(
-                    f"{self.path} was made for "
-                    f"far={model.operating_point_.target_far:g}; "
-                    "another FAR needs a new gallery."
-                )
-            faces, eyes = _faces(X, eyes, model)
-            rows, labels = check_labels(y, len(faces))
-            faces, names = faces[rows], clean_names(labels)
-            faces, found = read_photos(faces, eyes == "cropped")
-            no_face = tuple(face.name for face in faces[~found])
-            if not found.any():
-                raise ValueError(no_face_message(no_face))
-            faces, usable = faces[found], names[found]
-            before = {} if model is None else _summary(model).people
-            check_names(faces, usable, model)
-            resembles = {} if model is None else lookalikes(faces, usable, model)
-            if model is None:
-                far = 0.01 if far is None else far
-                model = train(faces, usable, eyes, far, background)
-            save(model.enroll(faces, usable), self.path)
-        summary = _summary(model)
-        return replace(
-            summary,
-            created=created,
-            added={
-                name: summary.people[name] - before.get(name, 0)
-                for name in np.unique(usable).tolist()
-            },
-            resembles=resembles,
-            no_face=no_face,
-            not_enrolled=tuple(np.setdiff1d(names, model.classes_).tolist()),
+        if not (self.path.is_file() and self.path.stat().st_size):
+            founding = Founding(recipe or "sface", eyes, far)
+            samples, names = _labelled(founding.model, X, y, eyes, founding.eyes)
+            readings = founding.read(samples, names, background)
+            with writing(self.path) as store:
+                if store.is_new:
+                    founding.create(store)
+                    roster = Roster.load(store)
+                    return self._enroll(store, roster, readings, names, force, founding)
+        roster = self._current()
+        self._check_options(roster, recipe, eyes, far)
+        samples, names = _labelled(roster.model, X, y, eyes, roster.eyes)
+        readings = read_photos(roster.model, samples, "enroll")
+        with writing(self.path) as store:
+            current = self._loaded(store)
+            if current.origin != roster.origin:
+                raise OSError(f"{self.path} was replaced while the photos were read.")
+            return self._enroll(store, current, readings, names, force)
+
+    def verify(self, name: str, image: "Face | PhotoLike") -> Decision:
+        """Say whether a photo's largest face is this person.
+
+        Parameters
+        ----------
+        name : str
+            Somebody who is enrolled.
+        image : Face or photo
+            One with no face is an error.
+
+        Returns
+        -------
+        Decision
+            Its ``remarks`` tell if there were several faces.
+        """
+        roster = self._current()
+        row = roster.row(name)
+        (photo,) = self._read(roster, [image], "largest")
+        face = _deciding.require_face(photo)
+        score = roster.scores(face.sample[None], [row]).item()
+        point, margin = roster.points[0], roster.margins[row]
+        return _deciding.decide(
+            photo, face, roster.names[row], score, point.threshold, point, margin
         )
 
-    def remove(self, name: str) -> Summary:
-        """Delete everything that is stored of one person."""
-        with self._lock():
-            model = self.model.remove(clean_name(str(name)))
-            save(model, self.path)
-        return _summary(model)
+    def identify(self, images: Samples) -> list[Decision]:
+        """Name the largest face in each photo, or nobody.
+
+        Parameters
+        ----------
+        images : list of Face or of photos
+            One that has no face, or cannot be read, does not stop the others.
+
+        Returns
+        -------
+        list of Decision
+            One for each photo. Its ``status`` tells a stranger from no face.
+        """
+        roster = self._current()
+        return list(_deciding.identify(roster, self._read(roster, images, "largest")))
+
+    def identify_all(self, photo: "Face | PhotoLike") -> list[Decision]:
+        """Name every face in a photo.
+
+        Parameters
+        ----------
+        photo : Face or photo
+            One that cannot be read is an error.
+
+        Returns
+        -------
+        list of Decision
+            One for each face, largest first, with its ``box``; empty if there is none.
+        """
+        roster = self._current()
+        (read,) = self._read(roster, [photo], "all")
+        if read.fault == NO_FACE:
+            return []
+        _deciding.require_face(read)
+        return list(_deciding.identify(roster, [read]))
+
+    def identify_many(self, images: Samples) -> list[Decision]:
+        """Name every face in each of many photos, on all cores.
+
+        Parameters
+        ----------
+        images : list of Face or of photos
+            One that has no face, or cannot be read, does not stop the others.
+
+        Returns
+        -------
+        list of Decision
+            In the photos' order: one for each face, or one for a photo that gave none.
+        """
+        roster = self._current()
+        return list(_deciding.identify(roster, self._read(roster, images, "all")))
+
+    def remove(self, name: str, photo: "Face | PhotoLike | None" = None) -> Summary:
+        """Delete everything that is stored of a person, or of one of their photos.
+
+        Parameters
+        ----------
+        name : str
+            Somebody who is enrolled.
+        photo : Face or photo, optional
+            A photo that they were enrolled from, or a copy of its pixels.
+
+        Returns
+        -------
+        Summary
+            The gallery after the change.
+        """
+        with self._erasing() as (store, roster):
+            person = _person(roster, name)
+            if photo is None:
+                _changes.remove_person(store, roster, person)
+            else:
+                (sample,) = as_samples(roster.model, [photo])
+                _changes.remove_photo(store, roster, person, sample)
+        return self.summary()
+
+    def rename(self, old: str, new: str) -> Summary:
+        """Give a person another name, and erase the old one.
+
+        Parameters
+        ----------
+        old : str
+            Somebody who is enrolled.
+        new : str
+            A name that nobody else has.
+
+        Returns
+        -------
+        Summary
+            The gallery after the change.
+        """
+        (new,) = clean_names([new]).tolist()
+        with self._erasing() as (store, roster):
+            person = _person(roster, old)
+            store.update_person(person, name="")
+            if store.find(new):
+                raise ValueError(
+                    f"{new!r} is enrolled already; merge joins two people."
+                )
+            store.update_person(person, name=new)
+        return self.summary()
+
+    def merge(self, name: str, into: str) -> Summary:
+        """Join two names that are one person.
+
+        Parameters
+        ----------
+        name : str
+            The name that goes.
+        into : str
+            The name that gets its photos.
+
+        Returns
+        -------
+        Summary
+            The gallery after the change.
+        """
+        with self._erasing() as (store, roster):
+            _changes.merge_people(
+                store, roster, _person(roster, name), _person(roster, into)
+            )
+        return self.summary()
 
     def summary(self) -> Summary:
-        """Return who is enrolled, and the errors to expect."""
-        return _summary(self.model)
+        """Say who is enrolled, and the errors to expect.
 
-    def verify(self, name: str, image: Any) -> Decision:
-        """Say whether an image is of this person. One with no face is an error."""
-        model, name = self.model, clean_name(str(name))
-        (face,), _ = _faces([image], None, model)
-        score = float(model.score_claims([face], name)[0])
-        if score == -np.inf:
-            raise ValueError(no_face_message([face.name]))
-        return Decision(
-            face.name, name, score >= model.threshold_, score, model.threshold_
-        )
+        Returns
+        -------
+        Summary
+            With the people in order of their names.
+        """
+        summary = summarize(self._current())
+        return replace(summary, people=dict(sorted(summary.people.items())))
 
-    def identify(self, images: Any) -> list[Decision]:
-        """Name the person in each image, or nobody."""
-        model = self.model
-        faces, _ = _faces(images, None, model)
-        scores = model.score_samples(faces)
-        threshold = model.operating_point_.identification_threshold(len(model.classes_))
-        names: Any = np.where(
-            scores.max(axis=1) >= threshold, model.classes_[scores.argmax(axis=1)], None
-        )
-        return [
-            Decision(
-                face.name,
-                name,
-                name is not None,
-                best if best > -np.inf else None,
-                threshold,
+    def _current(self) -> Roster:
+        with self._loading:
+            known = self._roster
+            with reading(self.path, known.revision if known else None) as store:
+                if store is not None:
+                    known = self._roster = Roster.load(store, known)
+        assert known is not None
+        return known
+
+    def _loaded(self, store: Store) -> Roster:
+        """Return the roster of a store that is open for writing."""
+        if store.is_new:
+            raise FileNotFoundError(
+                f"{self.path}: no such gallery file; enroll makes one."
             )
-            for face, name, best in zip(
-                faces, names.tolist(), scores.max(axis=1).tolist(), strict=True
-            )
-        ]
+        known = self._roster
+        is_current = known is not None and known.revision == store.get("revision")
+        return known if known and is_current else Roster.load(store, known)
 
     @contextmanager
-    def _lock(self) -> Iterator[None]:
-        from filelock import FileLock  # Slow to import, and verify takes no lock.
+    def _erasing(self) -> Iterator[tuple[Store, Roster]]:
+        self._current()
+        with writing(self.path, erases=True) as store:
+            yield store, self._loaded(store)
+            store.touch()
 
-        path = self.path.resolve()
-        if path.is_dir() or not path.parent.is_dir():
-            raise ValueError(
-                f"{self.path}: a gallery is one file, in a folder that exists."
-            )
-        with FileLock(path.with_name(f".{path.name}.lock")):
-            remove_partial_writes(path)
-            yield
-
-
-def _eyes_of(model: FaceVerifier) -> str:
-    if model.detector is not None:
-        return "auto"
-    keys = next(iter(model.background_images_.values()), [""])
-    return "given" if "@" in keys[0] else "cropped"
-
-
-def _faces(
-    X: Any, eyes: str | None, model: FaceVerifier | None
-) -> tuple[np.ndarray, str]:
-    """Prepare faces for the gallery's source of eyes. By default given ones stay."""
-    source = (eyes or "auto") if model is None else _eyes_of(model)
-    if eyes not in (None, source):
-        raise ValueError(
-            f"This gallery was made with --eyes {source}, so it cannot take {eyes}."
+    def _enroll(
+        self,
+        store: Store,
+        roster: Roster,
+        readings: list[Reading],
+        names: np.ndarray,
+        force: bool,
+        founding: Founding | None = None,
+    ) -> Summary:
+        enrolment = Enrolment(
+            store, roster, force, founding.numbers if founding else None
         )
-    keep_given = source == "auto" and eyes is None
-    faces, _ = choose_eyes(X, None if keep_given else source, source)
-    return faces, source
+        enrolment.run(readings, names)
+        store.touch()
+        # If the commit fails, the file's revision differs and it is loaded again.
+        after = self._roster = roster.updated(store, list(enrolment.people.values()))
+        skipped = enrolment.skipped
+        return replace(
+            summarize(after),
+            created=founding is not None,
+            added={name: len(faces) for name, faces in enrolment.chosen.items()},
+            resembles=enrolment.lookalikes(),
+            skipped=skipped,
+            no_face=tuple(name for name, why in skipped.items() if why == NO_FACE),
+            not_enrolled=tuple(
+                sorted(n for n in set(names.tolist()) if n not in after.counts)
+            ),
+        )
+
+    def _check_options(
+        self, roster: Roster, recipe: Recipe | None, eyes: str | None, far: float | None
+    ) -> None:
+        if recipe is not None and recipe_name(recipe) != roster.recipe:
+            raise ValueError(
+                f"{self.path} was made with recipe='{roster.recipe}'; another recipe "
+                "needs a new gallery."
+            )
+        if far not in (None, target := roster.points[0].target_far):
+            raise ValueError(
+                f"{self.path} was made for far={target:g}; another FAR needs a new "
+                "gallery."
+            )
+        if eyes not in (None, roster.eyes):
+            raise ValueError(
+                f"{self.path} was made with eyes='{roster.eyes}', so it cannot take "
+                f"{eyes}."
+            )
+
+    def _read(self, roster: Roster, X: Any, purpose: str) -> list[Reading]:
+        return read_photos(
+            roster.model, _samples(roster.model, X, None, roster.eyes), purpose
+        )
 
 
-def _summary(model: FaceVerifier) -> Summary:
-    point, n_clients = model.operating_point_, len(model.classes_)
-    return Summary(
-        people={
-            name: len(model.client_images_[name]) for name in model.classes_.tolist()
-        },
-        eyes=_eyes_of(model),
-        threshold=point.threshold,
-        target_far=point.target_far,
-        far=point.far,
-        far_interval=point.far_interval,
-        far_measured=point.far_measured,
-        frr=point.frr,
-        frr_interval=point.frr_interval,
-        identification_threshold=point.identification_threshold(n_clients),
-        stranger_rate=point.stranger_rate(n_clients),
-        miss_rate=point.miss_rate(n_clients),
-    )
+def _samples(model: FaceVerifier, X: Any, asked: str | None, eyes: str) -> np.ndarray:
+    """Prepare samples for the gallery's source of eyes. By default, given ones stay."""
+    samples = as_samples(model, X)
+    if model.features is None or (eyes == "auto" and asked is None):
+        return samples
+    return choose_eyes(samples, eyes, eyes)[0]
+
+
+def _labelled(
+    model: FaceVerifier, X: Samples, y: ArrayLike, asked: str | None, eyes: str
+) -> tuple[np.ndarray, np.ndarray]:
+    samples = _samples(model, X, asked, eyes)
+    rows, labels = check_labels(y, len(samples))
+    return samples[rows], clean_names(labels)
+
+
+def _person(roster: Roster, name: str) -> int:
+    return int(roster.ids[roster.row(name)])

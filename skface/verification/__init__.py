@@ -10,7 +10,7 @@ from ._mlp import MLPVerifier
 from ._open_set import OpenSetClassifier
 from ._operating_point import USUAL_FAR, OperatingPoint, far_curve, trials_needed
 from ._plda import PLDAVerifier
-from ._samples import spread_over_people
+from ._samples import regular, spread_over_people
 
 __all__ = [
     "USUAL_FAR",
@@ -27,6 +27,7 @@ __all__ = [
     "TooFewPeopleError",
     "VerifierMixin",
     "far_curve",
+    "regular",
     "spread_over_people",
     "trials_needed",
 ]

@@ -134,6 +134,21 @@ class EmbeddingVerifier(BaseVerifier):
         shares = samples[:, _LENGTH] / check_positive(self.full_length, "full_length")
         return np.minimum(shares, 1) ** _QUALITY_EXPONENT
 
+    def points(self, samples: np.ndarray) -> np.ndarray:
+        """Return vectors whose products are the scores, for faces of like quality.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples, n_features + 3)
+            From :meth:`prepare`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            A good face's has length 1.
+        """
+        return samples[:, _DIRECTION] * np.sqrt(self.quality(samples))[:, None]
+
     def too_poor(self, samples: np.ndarray) -> np.ndarray:
         """Tell which faces could hardly match another photo of their kind.
 

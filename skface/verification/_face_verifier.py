@@ -3,7 +3,7 @@
 import copy
 import math
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, compress, islice
 from typing import Any, Self
@@ -207,10 +207,14 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         with using_jobs(self.n_jobs):
             return self._enroll(self._read(self._samples(X), y))
 
-    def without_people(self) -> Self:
+    def without_people(self, labels: Mapping[Any, Hashable] | None = None) -> Self:
         """Return a copy that is ready to use, and holds nobody's name or fingerprint.
 
-        A cohort's templates, or an MLP's negatives, stay in it without their names.
+        Parameters
+        ----------
+        labels : mapping, optional
+            New labels for the people in a cohort, or among an MLP's negatives. Any
+            others stay there without one.
 
         Returns
         -------
@@ -219,15 +223,12 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             recipe's own threshold if there is one, and otherwise this model's.
         """
         model = copy.copy(self)
-        if self.pretrained:
-            model._fit_background(TrainingSet(*np.empty((3, 0))), labelled=False)
-            if not hasattr(model, "operating_point_") and hasattr(self, "threshold_"):
-                model.operating_point_ = self.operating_point_
-            return model
-        check_is_fitted(self)
-        model.verifier_ = copy.deepcopy(copy.copy(self.verifier_).clear())
-        model.verifier_.relabel({})
+        model.features_, verifier = self._parts()
+        model.verifier_ = copy.deepcopy(copy.copy(verifier).clear())
+        model.verifier_.relabel(labels or {})
         model.background_images_, model.client_images_, model.skipped_ = {}, {}, []
+        if point := known_operating_point(self, USUAL_FAR):
+            model.operating_point_ = point
         return model
 
     def remove(self, labels: Hashable | Iterable[Hashable]) -> Self:

@@ -82,6 +82,17 @@ def as_rows(features: ArrayLike) -> np.ndarray:
 
 
 def regular(samples: np.ndarray) -> np.ndarray:
-    """Join an array of arrays into one, if they have one shape."""
+    """Join an array of arrays into one, if they have one shape.
+
+    Parameters
+    ----------
+    samples : ndarray of shape (n_samples,)
+        Each is an array.
+
+    Returns
+    -------
+    ndarray of shape (n_samples, ...)
+        The samples themselves, if their shapes differ.
+    """
     ragged = len({sample.shape for sample in samples}) > 1
     return samples if ragged else np.stack(list(samples))

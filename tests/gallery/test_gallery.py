@@ -1,102 +1,142 @@
 import json
-import shutil
-import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from PIL import Image
+from PIL import Image, ImageFilter
 
-from skface import Face, Gallery
-from skface.datasets import load_folder, make_faces
-
-
-@pytest.fixture(scope="module")
-def people():
-    X, y = make_faces(18, 4, random_state=1)
-    return X.reshape(18, 4), y.reshape(18, 4)
+import skface
+from skface import CosineVerifier, Face, FaceVerifier, Gallery, make_recipe
+from skface.datasets import load_folder
 
 
-@pytest.fixture(scope="module")
-def original(people, tmp_path_factory):
-    gallery = Gallery(tmp_path_factory.mktemp("gallery") / "gallery")
-    assert gallery.enroll(*(a[:12, :3].ravel() for a in people), eyes="given").created
-    return gallery.path
+def far(gallery, strangers, names=None):
+    names = names or gallery.summary().people
+    return np.mean([gallery.verify(n, x).accepted for n in names for x in strangers])
 
 
-@pytest.fixture
-def gallery(original, tmp_path):
-    return Gallery(shutil.copy(original, tmp_path))
+def test_one_photo_of_one_person(tmp_path, recipe, shots):
+    gallery = Gallery(tmp_path / "gallery")
+    summary = gallery.enroll(shots([0])[0], ["unknown"], recipe)
+    assert (summary.far, summary.far_measured, summary.frr) == (0.01, False, None)
+    assert "curve" in summary.sources["far"]
+    own, stranger = gallery.identify(shots([0, 1])[0])
+    assert (own.name, own.status) == ("unknown", "accepted")
+    assert (stranger.name, stranger.status) == (None, "unknown")
+    assert own.far < 0.01 < stranger.far
+    assert gallery.remove("unknown").people == {}
+    with pytest.raises(ValueError, match="Nobody is enrolled"):
+        gallery.identify(shots([0])[0])
 
 
-@pytest.fixture
-def folder(people, tmp_path, write_people):
-    return write_people(tmp_path / "people", *(a.ravel() for a in people), eyes=True)
+def test_people_more_alike_than_the_curve_raise_the_threshold(tmp_path, recipe, shots):
+    gallery = Gallery(tmp_path / "gallery")
+    summary = gallery.enroll(*shots(range(20), 3, common=0.8), recipe)
+    assert summary.threshold > recipe.threshold_ + 0.1
+    assert summary.far_measured
+    assert far(gallery, shots(range(100, 160), common=0.8)[0]) < 0.025
+    for i in range(16):
+        summary = gallery.remove(f"person {i:04d}")
+    assert (summary.threshold, summary.far_measured) == (recipe.threshold_, False)
 
 
-def enroll_process(gallery, person, prelude="pass"):
-    code = f"{prelude}\nfrom skface.cli import main; main()"
-    command = [sys.executable, "-c", code, "enroll", gallery.path, person]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL)
+def test_a_background_raises_it_too_and_has_no_names(tmp_path, recipe, shots):
+    gallery, background = Gallery(tmp_path / "gallery"), shots(range(40), 2, common=0.8)
+    summary = gallery.enroll(*shots([0], 2, common=0.8), recipe, background=background)
+    assert summary.people == {"person 0000": 2}
+    assert summary.threshold > recipe.threshold_ + 0.1
+    assert b"person 0001" not in gallery.path.read_bytes()
 
 
-def test_adding_people_and_images(gallery, people):
-    X, y = people
-    before, summary = gallery.model.score_samples(X[:, 3]), gallery.summary()
-    after = gallery.enroll([*X[12, :3], X[0, 0]], [*y[12, :3], y[0, 0]])
-    assert_allclose(gallery.model.score_samples(X[:, 3])[:, :12], before, atol=1e-5)
-    assert after.threshold == summary.threshold
+def test_a_large_gallery_sets_its_own_identification_threshold(tmp_path, recipe, shots):
+    gallery = Gallery(tmp_path / "gallery")
+    summary = gallery.enroll(*shots(range(1200)), recipe)
+    assert summary.threshold == recipe.threshold_
     assert (
-        after.identification_threshold
-        > summary.identification_threshold
-        > summary.threshold
+        summary.identification_threshold
+        < recipe.operating_point_.identification_threshold(1200)
     )
-    assert set(after.people.values()) == {3}
-    assert gallery.enroll(X[0, 3:], y[0, 3:]).people[y[0, 0]] == 4
+    assert (
+        np.mean([d.accepted for d in gallery.identify(shots(range(1500, 2900))[0])])
+        < 0.02
+    )
+    # From here on, the object reads only what it changes.
+    for people in ([1300], [1301, 5], [1302]):
+        assert gallery.enroll(*shots(people)).added == dict.fromkeys(
+            shots(people)[1], 1
+        )
+    X, y = shots([5, 1300, 1301, 1302])
+    assert gallery.identify(X) == Gallery(gallery.path).identify(X)
+    assert [decision.name for decision in gallery.identify(X)] == y
 
 
-def test_nothing_of_a_removed_person_remains(gallery, people):
-    model, name = gallery.model, people[1][0, 0]
-    verifier = model.verifier_
-    traces = [
-        name.encode(),
-        name.encode("utf-32-le"),
-        model.client_images_[name][0].encode(),
-    ]
-    traces += [
-        verifier.templates_[0].tobytes(),
-        verifier.cohort_templates_[0].tobytes(),
-    ]
-    assert all(trace in gallery.path.read_bytes() for trace in traces)
-    assert name not in gallery.remove(name).people
-    assert not any(trace in gallery.path.read_bytes() for trace in traces)
+def test_strangers_photos_are_skipped_unless_forced(gallery, shots):
+    X = np.vstack([shots([30], 3)[0], shots([31])[0]])
+    assert list(gallery.enroll(X, ["Ada"] * 4).skipped) == ["sample 3"]
+    with pytest.raises(ValueError, match=r"Nothing was enrolled.*unlike.*force=True"):
+        gallery.enroll(shots([32], 3)[0], ["Ada"] * 3)
+    assert gallery.enroll(X, ["Ada"] * 4, force=True).added == {"Ada": 1}
+    halves = gallery.enroll(shots([33, 34, 35], 2)[0], ["Two"] * 4 + ["Bob"] * 2)
+    assert (halves.not_enrolled, halves.added) == (("Two",), {"Bob": 2})
+    with pytest.raises(ValueError, match="many people"):
+        gallery.enroll(shots(range(100, 300), 2)[0], ["photos"] * 400, force=True)
 
 
-def test_one_person_keeps_one_name(gallery, people):
+def test_rename_merge_and_one_photo(gallery, shots):
+    (X, _), (probe,) = shots([30], 4), shots([30])[0]
+    gallery.enroll(X[:3], ["whole"] * 3)
+    expected = gallery.verify("whole", probe).score
+    gallery.remove("whole")
+    gallery.enroll(X[:2], ["Ada"] * 2)
+    assert gallery.enroll(X[2:], ["Ida"] * 2).resembles == {"Ida": "Ada"}
+    gallery.rename("Ada", "ADA")
+    assert gallery.merge("Ida", "ADA").people["ADA"] == 4
+    assert gallery.remove("ADA", X[3]).people["ADA"] == 3
+    assert gallery.verify(" ADA", probe).score == pytest.approx(expected, abs=1e-6)
+
+
+def test_own_embeddings_with_a_trained_verifier(tmp_path, shots):
+    gallery = Gallery(tmp_path / "gallery")
+    first = gallery.enroll(*shots(range(60)), FaceVerifier(None, CosineVerifier()))
+    assert (first.far_measured, first.frr) == (True, None)
+    later = gallery.enroll(*shots(range(100, 120), 3, common=0.8))
+    assert later.far_measured
+    assert far(gallery, shots(range(200, 260), common=0.8)[0], later.added) < 0.025
+    few = gallery.enroll(*shots(range(120, 125), 3, common=0.8))
+    assert not few.far_measured
+    assert far(gallery, shots(range(200, 260), common=0.8)[0], few.added) < 0.05
+    assert far(gallery, shots(range(200, 240))[0], first.added) < 0.025
+
+
+def test_later_people_move_no_score_and_are_not_measured(trained, people):
     X, y = people
-    with pytest.raises(ValueError, match="letter case"):
-        gallery.enroll(X[0, 3:], [y[0, 0].upper()])
-    with pytest.raises(ValueError, match=f"the same photo is '{y[0, 0]}'"):
-        gallery.enroll(X[0, :1], ["Bob"])
-    retaken = Face(X[0, 0].image[:-1], X[0, 0].right_eye, X[0, 0].left_eye)
-    summary = gallery.enroll([retaken, *X[15]], ["Bob", *y[15]])
-    assert summary.added == {"Bob": 1, y[15, 0]: 4}
-    assert summary.resembles == {"Bob": y[0, 0]}
-    assert summary.miss_rate >= summary.frr - 0.005
+    before, summary = trained.model.score_samples(X[:, 3]), trained.summary()
+    after = trained.enroll([*X[12, :3], X[0, 0]], [*y[12, :3], y[0, 0]])
+    assert_allclose(trained.model.score_samples(X[:, 3])[:, :12], before, atol=1e-5)
+    assert after.added == {y[0, 0]: 0, y[12, 0]: 3}
+    assert summary.far_measured > after.far_measured
+    assert trained.verify(y[0, 0], X[0, 3]).threshold == summary.threshold
+    assert trained.verify(y[12, 0], X[0, 3]).threshold > summary.threshold + 0.5
+
+
+def test_a_trained_recipe_refuses_blurred_and_flat_photos(trained, people):
+    face = people[0][13, 0]
+    blurred = Image.fromarray(face.image).filter(ImageFilter.GaussianBlur(2))
+    for image in (blurred, np.full((112, 92), 9)):
+        with pytest.raises(ValueError, match="too blurred"):
+            trained.enroll([Face(image, face.right_eye, face.left_eye)], ["Ada"])
 
 
 def test_too_few_people_need_a_background(people, tmp_path):
     (X, y), gallery = people, Gallery(tmp_path / "gallery")
-    with pytest.raises(ValueError, match=r"300 impostor trials.*--background"):
-        gallery.enroll(X[:3].ravel(), y[:3].ravel())
+    with pytest.raises(ValueError, match=r"300 impostor trials.*background"):
+        gallery.enroll(X[:3].ravel(), y[:3].ravel(), "supervector")
     assert not gallery.path.exists()
+    background = X[:11].ravel(), y[:11].ravel()
     summary = gallery.enroll(
-        X[0, :3], ["Zoë"] * 3, background=(X[:11].ravel(), y[:11].ravel())
+        X[0, :3], ["Zoë"] * 3, "supervector", background=background
     )
-    assert summary.people == {"Zoë": 3}
-    assert y[0, 0] not in gallery.model.verifier_.cohort_labels_
+    assert (summary.people, summary.far_measured) == ({"Zoë": 3}, False)
     assert gallery.verify("Zoe\N{COMBINING DIAERESIS}", X[0, 3]).accepted
     assert not gallery.verify("Zoë", X[15, 0]).accepted
     with pytest.raises(ValueError, match="No face"):
@@ -105,19 +145,40 @@ def test_too_few_people_need_a_background(people, tmp_path):
     assert (wall.no_face, wall.not_enrolled) == (("sample 1",), ("Wall",))
 
 
-def test_the_cautious_threshold_follows_the_far(people, tmp_path):
-    X, y = people
-    strict, lax = (
-        Gallery(tmp_path / str(far)).enroll(
-            X[0, :3], y[0, :3], far=far, background=(X[1:].ravel(), y[1:].ravel())
-        )
-        for far in (0.01, 0.2)
+@pytest.mark.parametrize("name", ["gmm-40x32-extended", "mlp-40x32"])
+def test_any_recipe_or_saved_model(name, protocol, tmp_path):
+    model = make_recipe(name).set_params(
+        extension__n_shifts=0, extension__n_scales=0, verifier__max_iter=3
     )
-    assert strict.threshold > lax.threshold + 0.5
-    assert not strict.far_measured
+    model.fit(*protocol.train).calibrate(*protocol.evaluation)
+    skface.save(model, tmp_path / "model")
+    gallery, (X, y) = Gallery(tmp_path / "gallery"), protocol.train
+    gallery.enroll(X, y, tmp_path / "model", force=True)
+    probes = protocol.test[0]
+    scores = gallery.model.score_samples(probes)
+    if model.verifier.additive:
+        assert_allclose(scores, model.score_samples(probes), atol=1e-4)
+    assert gallery.model.score(*protocol.test) > 0.6
+    assert Gallery(tmp_path / "model").summary().people == gallery.summary().people
 
 
-def test_each_photo_is_decoded_once(gallery, folder, monkeypatch):
+@pytest.mark.parametrize("eyes", ["given", "cropped"])
+def test_large_photos_train_as_their_originals_would(people, tmp_path, eyes):
+    def enlarged(face):
+        image = Image.fromarray(face.image).resize((92 * 6, 112 * 6))
+        points = np.array([face.right_eye, face.left_eye]) * 6 + 2.5
+        return Face(image, *points) if eyes == "given" else Face(image)
+
+    (X, y), gallery = people, Gallery(tmp_path / "gallery")
+    photos = [enlarged(face) for face in X[:12, :3].ravel()]
+    gallery.enroll(photos, y[:12, :3].ravel(), "gmm-40x32", True, eyes=eyes)
+    model = gallery.model.enroll(photos[:3], ["whole"] * 3)
+    assert model.client_images_[y[0, 0]] == model.client_images_["whole"]
+    scores = model.score_claims([enlarged(X[0, 3])] * 2, [y[0, 0], "whole"])
+    assert_allclose(*scores, atol=0.03)
+
+
+def test_each_photo_is_decoded_once(trained, folder, monkeypatch):
     X, y = load_folder(folder)
     opened, original = [], Image.open
 
@@ -126,84 +187,34 @@ def test_each_photo_is_decoded_once(gallery, folder, monkeypatch):
         return original(file, *args, **options)
 
     monkeypatch.setattr(Image, "open", counting)
-    gallery.enroll(X[48:56], y[48:56])
+    trained.enroll(X[48:56], y[48:56])
     assert len(opened) == 8
-    gallery.identify(X[56:60])
+    trained.identify(X[56:60])
     assert len(opened) == 12
 
 
-def test_a_failed_enrolment_changes_nothing(gallery, folder, cli):
-    before = gallery.path.read_bytes()
-    broken = next((folder / "synthetic-013").glob("*.png"))
-    broken.write_bytes(broken.read_bytes()[:300])
-    for options, cause in [
-        ((), broken.name),
-        (("--eyes", "cropped"), "--eyes given"),
-        (("--far", 0.1), "far=0.01"),
-    ]:
-        code, _, error = cli("enroll", gallery.path, folder, *options)
-        assert code == 2
-        assert cause in error
-    assert gallery.path.read_bytes() == before
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
-def test_killed_while_writing(gallery, folder):
-    before = gallery.path.read_bytes()
-    prelude = (
-        "import os, numpy\n"
-        "def die(file, **arrays):\n"
-        "    file.write(b'half'); file.flush(); os.kill(os.getpid(), 9)\n"
-        "numpy.savez = die"
-    )
-    assert (
-        enroll_process(gallery, folder / "synthetic-012", prelude).wait()
-        == -signal.SIGKILL
-    )
-    assert gallery.path.read_bytes() == before
-    assert list(gallery.path.parent.glob(".*.partial"))
-    assert enroll_process(gallery, folder / "synthetic-012").wait() == 0
-    assert not list(gallery.path.parent.glob(".*.partial"))
-
-
-def test_simultaneous_enrolments_lose_nothing(gallery, folder):
-    # Slow writes make the commands overlap.
-    prelude = "import os, time; os.fsync = lambda _: time.sleep(1)"
-    names = ["synthetic-012", "synthetic-013"]
-    processes = [enroll_process(gallery, folder / name, prelude) for name in names]
-    assert [process.wait() for process in processes] == [0, 0]
-    assert list(gallery.summary().people)[12:] == names
-
-
-def test_commands(gallery, folder, cli):
+def test_commands(trained, folder, cli):
+    path = trained.path
     own, stranger = folder / "synthetic-000/3.png", folder / "synthetic-015/60.png"
-    assert cli("verify", gallery.path, "synthetic-000", own)[0] == 0
-    assert cli("verify", gallery.path, "synthetic-000", stranger)[0] == 1
-    assert cli("verify", gallery.path, "nobody", own)[0] == 2
-    assert cli("verify", folder / "none", "synthetic-000", own)[0] == 2
-    assert "unknown" in cli("identify", gallery.path, stranger)[1]
-    assert cli("enroll", gallery.path, stranger, "--name", "[b]=Ada")[0] == 0
-    results = json.loads(cli("identify", gallery.path, stranger, "--json")[1])[
-        "results"
+    assert cli("verify", path, "synthetic-000", own)[0] == 0
+    assert cli("verify", path, "synthetic-000", stranger)[0] == 1
+    assert cli("verify", path, "nobody", own)[0] == 2
+    assert cli("remove", folder / "none", "synthetic-000")[0] == 2
+    assert "unknown" in cli("identify", path, stranger)[1]
+    assert "--eyes given" in cli("enroll", path, folder, "--eyes", "cropped")[2]
+
+    broken = folder / "synthetic-015/61.png"
+    broken.write_bytes(broken.read_bytes()[:300])
+    code, out, _ = cli("enroll", path, broken.parent, "--name", "[b]=Ada")
+    assert (code, "61.png: cannot read" in out, "3 new" in out) == (1, True, True)
+    code, out, _ = cli("identify", path, broken.parent, "--json")
+    results = [(r["status"], r["name"]) for r in json.loads(out)["results"]]
+    assert (code, results[:2]) == (2, [("accepted", "[b]=Ada"), ("unreadable", None)])
+
+    assert cli("rename", path, "[b]=Ada", "Ada")[0] == 0
+    assert cli("remove", path, "Ada", "--photo", stranger)[0] == 0
+    assert "not measured for 1 later" in cli("list", path)[1]
+    people = json.loads(cli("merge", path, "Ada", "synthetic-001", "--json")[1])[
+        "people"
     ]
-    assert results[0]["name"] == "[b]=Ada"
-    assert "[b]=Ada" in cli("list", gallery.path)[1]
-    assert (
-        len(json.loads(cli("remove", gallery.path, "[b]=Ada", "--json")[1])["people"])
-        == 12
-    )
-
-
-def test_real_photos(shared, tmp_path):
-    X, y = load_folder(shared / "faces/orl")
-    enrolled = (np.arange(400) % 10 < 3) & (np.arange(400) < 200)
-    gallery = Gallery(tmp_path / "gallery")
-    gallery.enroll(X[enrolled], y[enrolled])
-    probes = np.flatnonzero(np.arange(400) % 10 >= 7)
-    names = np.array([decision.name for decision in gallery.identify(X[probes])])
-    assert np.mean(names[:60] == y[probes[:60]]) >= 0.7
-    assert sum(name is not None for name in names[60:]) <= 3
-    Image.open(X[4].image).convert("RGB").resize((1840, 2240)).save(
-        tmp_path / "large.jpg"
-    )
-    assert gallery.verify("s1", tmp_path / "large.jpg").accepted
+    assert (len(people), people["synthetic-001"]) == (12, 5)

@@ -1,0 +1,170 @@
+"""Group faces by person, with no labels."""
+
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+
+from .._linalg import unit_rows
+from .._parallel import parallel_map, slices
+from .._validation import check_positive, check_samples
+from ..photos import as_faces
+from ..recipes import make_recipe
+from ..verification import FaceVerifier
+from ._deciding import require_face
+from ._reading import NO_FACE, Sighting, read_photos
+
+THRESHOLD = 0.47
+
+# Similarities worked on at a time.
+_MOST_SCORES = 2**22
+
+
+class FaceClusterer(ClusterMixin, BaseEstimator):
+    """Group faces by person: average linkage on the scores of the recipe "sface".
+
+    The result is that of scikit-learn's ``AgglomerativeClustering`` with average
+    linkage. That needs memory for every pair of faces, 10 GB for 50,000, where this
+    needs only their vectors [1]_.
+
+    Parameters
+    ----------
+    threshold : float, default=0.47
+        Two groups are joined while the mean score between their faces is above this.
+        Higher values split more people, and mix fewer.
+    n_jobs : int, optional
+        Number of threads; all cores by default.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each sample's group, numbered from the largest; -1 for a photo with no face.
+    n_clusters_ : int
+        The number of groups.
+
+    See Also
+    --------
+    skface.gallery.sort_faces : Every face of a folder, with a table to name them in.
+
+    References
+    ----------
+    .. [1] F. Murtagh, "A survey of recent advances in hierarchical clustering
+       algorithms", The Computer Journal 26(4), 1983.
+
+    Examples
+    --------
+    >>> FaceClusterer().fit_predict(np.array([[0, 1], [1, 0], [5, 1]])).tolist()
+    [1, 0, 0]
+    """
+
+    def __init__(
+        self, threshold: float = THRESHOLD, *, n_jobs: int | None = None
+    ) -> None:
+        self.threshold = threshold
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Group the faces.
+
+        Parameters
+        ----------
+        X : list of Face or of photos, or array-like of shape (n_samples, n_features)
+            A photo stands for its largest face. Vectors, from any network, are
+            compared by their plain cosine.
+        y : ignored
+            There for Pipelines.
+
+        Returns
+        -------
+        self
+            With ``labels_``.
+        """
+        check_positive(self.threshold, "threshold")
+        if _are_vectors(X):
+            points = unit_rows(check_samples(self, X, reset=True)[0])
+            self.labels_ = average_linkage(points, self.threshold, self.n_jobs)
+        else:
+            model = pretrained_model(self.n_jobs)
+            readings = read_photos(model, as_faces(X), "largest")
+            found = np.array([reading.fault != NO_FACE for reading in readings])
+            faces = [require_face(reading) for reading in compress(readings, found)]
+            self.labels_ = np.full(len(found), -1)
+            self.labels_[found] = group(model, faces, self.threshold)
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        return self
+
+
+def _are_vectors(X: Any) -> bool:
+    if isinstance(X, list | tuple):
+        return (
+            bool(X)
+            and isinstance(X[0], list | tuple | np.ndarray)
+            and np.ndim(X[0]) == 1
+        )
+    array = np.asarray(X)
+    return array.ndim < 3 and (array.ndim != 1 or array.dtype.kind in "iufc")
+
+
+def pretrained_model(n_jobs: int | None) -> FaceVerifier:
+    """Return the recipe "sface", ready for use."""
+    return make_recipe("sface").set_params(n_jobs=n_jobs).without_people()
+
+
+def group(model: FaceVerifier, faces: list[Sighting], threshold: float) -> np.ndarray:
+    """Return each face's group. Two poor faces are damped as their score would be."""
+    if not faces:
+        return np.empty(0, int)
+    samples = np.array([face.sample for face in faces])
+    return average_linkage(model.verifier_.points(samples), threshold, model.n_jobs)
+
+
+def average_linkage(
+    points: np.ndarray, threshold: float, n_jobs: int | None
+) -> np.ndarray:
+    """Join groups while the mean product of their points is above the threshold.
+
+    That mean is the product of the groups' means. Two groups that are each other's
+    nearest can be joined at once, and joining brings no group nearer to a third.
+    """
+    means, sizes = points.copy(), np.ones(len(points))
+    parent, nearest = np.arange(len(points)), np.zeros(len(points), int)
+    active = stale = np.arange(len(points))
+    while len(active) > 1:
+        nearest[stale], closeness = _nearest(means, stale, active, n_jobs)
+        active = np.setdiff1d(active, stale[closeness <= threshold])
+        first = active[
+            (nearest[nearest[active]] == active) & (active < nearest[active])
+        ]
+        first = first[np.isin(nearest[first], active)]
+        if not len(first):  # Rounding has broken a tie two ways.
+            first = active[np.isin(nearest[active], active)][:1]
+        second = nearest[first]
+        share = (sizes[second] / (sizes[first] + sizes[second]))[:, None]
+        means[first] += share * (means[second] - means[first])
+        sizes[first] += sizes[second]
+        parent[second] = first
+        active = np.setdiff1d(active, second)
+        unchanged = np.setdiff1d(active, first)
+        stale = active[np.isin(active, first) | ~np.isin(nearest[active], unchanged)]
+    while (parent[parent] != parent).any():
+        parent = parent[parent]
+    _, labels, counts = np.unique(parent, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-counts, kind="stable"))[labels]
+
+
+def _nearest(
+    means: np.ndarray, rows: np.ndarray, active: np.ndarray, n_jobs: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nearest other active group of each of ``rows``, and the product."""
+    others = means[active]
+
+    def search(part: slice) -> tuple[np.ndarray, np.ndarray]:
+        products, each = means[rows[part]] @ others.T, np.arange(len(rows[part]))
+        products[each, np.searchsorted(active, rows[part])] = -np.inf
+        best = products.argmax(axis=1)
+        return active[best], products[each, best]
+
+    parts = slices(len(rows), _MOST_SCORES // len(active))
+    nearest, products = zip(*parallel_map(search, parts, n_jobs), strict=True)
+    return np.concatenate(nearest), np.concatenate(products)

@@ -1,0 +1,155 @@
+"""Open a gallery's file for one transaction.
+
+Each transaction has its own connection, so threads, processes and a replaced file need
+no care. A file that :func:`skface.save` wrote is read as a database in memory, and
+replaced by one at its first change.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from .._files import atomic_write, remove_partial_writes
+from ..persistence import FORMAT_VERSION, load
+from ._import import import_model
+from ._store import APPLICATION_ID, Store
+
+_WAIT_SECONDS = 600
+
+
+@contextmanager
+def reading(path: Path, known_revision: str | None = None) -> Iterator[Store | None]:
+    """Yield the gallery as it is now; or None, if it is still at the known revision."""
+    if not path.is_file():
+        raise FileNotFoundError(f"{path}: no such gallery file; enroll makes one.")
+    with _naming(path), _connect(path) as db:
+        if db is not None:
+            db.execute("BEGIN")
+            store = Store(db, str(path))
+            yield None if store.get("revision") == known_revision else store
+        elif _stamp(path) == known_revision:
+            yield None
+        else:
+            with _in_memory(path) as store:
+                yield store
+
+
+@contextmanager
+def writing(path: Path, erases: bool = False) -> Iterator[Store]:
+    """Yield the gallery, or an empty store, and keep all that is done to it or none."""
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        raise ValueError(f"{path}: a gallery is one file, in a folder that exists.")
+    with _naming(path):
+        with _connect(path) as db:
+            if db is not None:
+                db.execute("PRAGMA secure_delete = ON")
+                # Readers wait only for the commit, if no page is written before it.
+                db.execute("PRAGMA cache_spill = OFF")
+                db.execute("BEGIN IMMEDIATE")
+                yield Store(db, str(path))
+                db.execute("COMMIT")
+                if erases:
+                    # Moving rows between pages can leave copies of them behind.
+                    db.execute("PRAGMA temp_store = MEMORY")
+                    db.execute("VACUUM")
+                return
+        with _replacing(path, erases) as store:
+            yield store
+
+
+@contextmanager
+def _replacing(path: Path, erases: bool) -> Iterator[Store]:
+    """Make the database, or convert a saved model, unless another writer just has."""
+    from filelock import FileLock  # Slow to import, and seldom needed.
+
+    path = path.resolve()
+    lock = path.with_name(f".{path.name}.lock")
+    with FileLock(lock), _connect(path) as db:
+        if db is None:
+            remove_partial_writes(path)
+            with _in_memory(path) as store:
+                yield store
+                store.db.execute("VACUUM")
+                with atomic_write(path) as file:
+                    _keep_permissions(path, file.fileno())
+                    file.write(store.db.serialize())
+    # From now on, SQLite does the locking.
+    with suppress(OSError):
+        lock.unlink()
+    if db is not None:
+        with writing(path, erases) as store:
+            yield store
+
+
+@contextmanager
+def _connect(path: Path) -> Iterator[sqlite3.Connection | None]:
+    """Yield a connection, or None if the file is missing or is no database.
+
+    SQLite alone opens the file: closing any other handle would drop the locks that
+    this process's other threads hold.
+    """
+    if not path.exists() or not path.stat().st_size:
+        yield None
+        return
+    uri = f"{path.resolve().as_uri()}?mode=rw"
+    with closing(
+        sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, uri=True)
+    ) as db:
+        if _is_gallery(db, path):
+            yield db
+            return
+    yield None  # Only once it is closed, since Windows cannot replace an open file.
+
+
+def _is_gallery(db: sqlite3.Connection, path: Path) -> bool:
+    try:
+        (application,) = db.execute("PRAGMA application_id").fetchone()
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
+            return False
+        raise
+    if application != APPLICATION_ID:
+        raise ValueError(f"{path} is no gallery: it is another program's database.")
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, from a newer skface. This one reads "
+            f"up to version {FORMAT_VERSION}; upgrade it."
+        )
+    return True
+
+
+@contextmanager
+def _in_memory(path: Path) -> Iterator[Store]:
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        store = Store(db, str(path))
+        if path.exists() and path.stat().st_size:
+            revision = _stamp(path)
+            import_model(store, load(path))
+            store.set(revision=revision, model_revision=revision, origin=revision)
+        yield store
+
+
+def _stamp(path: Path) -> str:
+    stat = path.stat()
+    return f"{stat.st_ino} {stat.st_mtime_ns} {stat.st_size}"
+
+
+def _keep_permissions(path: Path, descriptor: int) -> None:
+    if path.exists() and path.stat().st_size and hasattr(os, "fchown"):
+        stat = path.stat()
+        with suppress(PermissionError):  # Only root can give a file away.
+            os.fchown(descriptor, stat.st_uid, stat.st_gid)
+        os.fchmod(descriptor, stat.st_mode)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise OSError(f"{path}: {error}.") from error
+    except sqlite3.DatabaseError as error:
+        raise ValueError(f"{path} is truncated or damaged ({error}).") from error

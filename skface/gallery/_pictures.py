@@ -1,0 +1,80 @@
+"""Draw names on photos, and faces on a contact sheet."""
+
+import base64
+import io
+from collections.abc import Iterable
+from importlib import resources
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from .._names import printable
+from .._parallel import parallel_map
+from .._validation import group_rows
+from ..photos import Face, PhotoLike, cut_colour
+from ._results import Decision
+
+_NAMED, _UNKNOWN = "#0a7d33", "#b3261e"
+_THUMBNAIL, _MOST_PER_CLUSTER = 96, 60
+
+
+def draw_decisions(
+    photo: "Face | PhotoLike", decisions: Iterable[Decision]
+) -> Image.Image:
+    """Draw each face's box on a copy of a photo, with its name.
+
+    A stranger has a red box with a question mark, so no name can be taken for one.
+
+    Parameters
+    ----------
+    photo : Face or photo
+        The original.
+    decisions : iterable of Decision
+        From :meth:`Gallery.identify_all`.
+
+    Returns
+    -------
+    PIL image
+        Upright, in RGB, and without the original's metadata.
+    """
+    from matplotlib import get_data_path  # Its font covers far more than Pillow's.
+
+    image = Face(photo).photo.view(step=1)[0].convert("RGB")
+    draw, size = ImageDraw.Draw(image), max(12, max(image.size) // 55)
+    font = ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", size)
+    for decision in decisions:
+        if decision.score is None:
+            continue
+        box = decision.box or (0, 0, image.width - 1, image.height - 1)
+        colour = _NAMED if decision.accepted else _UNKNOWN
+        text = printable(decision.name or "?")
+        width, height = draw.textlength(text, font) + size / 2, 1.4 * size
+        left = max(min(box[0], image.width - width), 0)
+        top = min(box[3], image.height - height)
+        draw.rectangle(box, outline=colour, width=max(2, size // 7))
+        draw.rectangle((left, top, left + width, top + height), fill=colour)
+        draw.text((left + size / 4, top + height / 2), text, "white", font, "lm")
+    return image
+
+
+def contact_sheet(faces: list[Face], labels: np.ndarray) -> str:
+    """Return a page that shows each cluster's faces, and needs no other file."""
+    import jinja2
+
+    groups = group_rows(labels)[1] if faces else []
+    shown = [i for rows in groups for i in rows[:_MOST_PER_CLUSTER].tolist()]
+    pictures = parallel_map(_thumbnail, [faces[i] for i in shown], name="Drawing")
+    source = resources.files(__package__).joinpath("clusters.html").read_text("utf-8")
+    return jinja2.Template(source, autoescape=True).render(
+        faces=faces, groups=groups, pictures=dict(zip(shown, pictures, strict=True))
+    )
+
+
+def _thumbnail(face: Face) -> str:
+    right, left = face.complex_eyes
+    width = face.box[2] - face.box[0] if face.box else 2 * abs(left - right)
+    unit = (left - right) / abs(left - right) * 1.6 * width / _THUMBNAIL
+    corner = (right + left) / 2 - unit * _THUMBNAIL * (0.5 + 0.42j)
+    square = Image.fromarray(cut_colour(face.photo, corner, unit, _THUMBNAIL))
+    square.save(file := io.BytesIO(), "JPEG")
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,0 +1,160 @@
+"""Sort a folder's faces by person, and read the table back once it has names."""
+
+import csv
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .._files import Outputs
+from .._names import clean_name, clean_names
+from .._tables import parse_number, protect, read_table, unprotect
+from .._validation import check_positive, object_array
+from ..photos import Face, Samples, as_faces
+from ._clustering import THRESHOLD, group, pretrained_model
+from ._pictures import contact_sheet
+from ._reading import read_photos
+
+_BOX = "left", "top", "right", "bottom"
+
+
+@dataclass(frozen=True, eq=False)
+class SortedFaces:
+    """Faces, and the group of each.
+
+    Parameters
+    ----------
+    faces : list of Face
+        In the order of their groups.
+    labels : ndarray of shape (n_faces,)
+        Groups are numbered from 0, the largest first.
+    skipped : dict
+        Each photo that gave no face, with the reason.
+
+    See Also
+    --------
+    sort_faces : Makes it.
+
+    Examples
+    --------
+    >>> SortedFaces([], np.empty(0), {}).to_csv().split()
+    ['cluster,name,path,left,top,right,bottom']
+    """
+
+    faces: list[Face]
+    labels: np.ndarray
+    skipped: dict[str, str]
+
+    def to_csv(self, folder: str | os.PathLike[str] = ".") -> str:
+        """Return the table, with an empty column for names.
+
+        Parameters
+        ----------
+        folder : path, default="."
+            Where it will be saved; its paths are relative to that.
+
+        Returns
+        -------
+        str
+            What :func:`load_clusters` reads.
+        """
+        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+        writer.writerow(["cluster", "name", "path", *_BOX])
+        for face, label in zip(self.faces, self.labels.tolist(), strict=True):
+            path = Path(
+                os.path.relpath(str(face.image), Path(folder).resolve())
+            ).as_posix()
+            writer.writerow([label, "", protect(path), *map(round, face.box or ())])
+        return text.getvalue()
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """Write ``clusters.csv`` and ``clusters.html``, for their owner alone.
+
+        Parameters
+        ----------
+        folder : path
+            A table there that has been edited is never replaced.
+        """
+        out = Outputs(folder, ["cluster"])
+        out.check("clusters.csv", "clusters.html")
+        # The byte order mark tells a spreadsheet that this is UTF-8.
+        table = self.to_csv(folder).encode("utf-8-sig", "surrogateescape")
+        out.write("clusters.csv", table, private=True)
+        page = contact_sheet(self.faces, self.labels).encode(errors="replace")
+        out.write("clusters.html", page, private=True)
+
+
+def sort_faces(photos: Samples, threshold: float = THRESHOLD) -> SortedFaces:
+    """Find every face in some photos, and group them as :class:`FaceClusterer` does.
+
+    Parameters
+    ----------
+    photos : list of paths or of Face
+        One that cannot be read does not stop the others.
+    threshold : float, default=0.47
+        Higher values split more people, and mix fewer.
+
+    Returns
+    -------
+    SortedFaces
+        It can write a table and a contact sheet.
+    """
+    model = pretrained_model(None)
+    readings = read_photos(model, as_faces(photos), "all")
+    sightings = [face for reading in readings for face in reading.sightings]
+    labels = group(model, sightings, check_positive(threshold, "threshold"))
+    order = np.argsort(labels, kind="stable")
+    skipped = {reading.name: reading.fault for reading in readings if reading.fault}
+    return SortedFaces([sightings[i].face for i in order], labels[order], skipped)
+
+
+def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Read the faces that have been given names in a table of clusters.
+
+    A name on one row serves its whole cluster. Clusters with no name are left out.
+
+    Parameters
+    ----------
+    path : path
+        What :meth:`SortedFaces.write` wrote, after editing.
+
+    Returns
+    -------
+    X : ndarray of shape (n_faces,)
+        Each :class:`Face` has the box that says which one in its photo is meant.
+    y : ndarray of shape (n_faces,)
+        The names.
+    """
+    path = Path(path)
+    rows = list(read_table(path, ("cluster", "path"), ("name", *_BOX)))
+    given: dict[str, set[str]] = {}
+    for _, (cluster, _, name, *_) in rows:
+        given.setdefault(cluster, set()).update(
+            [clean_name(unprotect(name))] if name else []
+        )
+    faces, names = [], []
+    for line, (cluster, image, name, *box) in rows:
+        try:
+            if not name and len(given[cluster]) > 1:
+                raise ValueError(
+                    f"cluster {cluster} has several names, and this row has none. Name "
+                    "every row of it, or delete this one."
+                )
+            if given[cluster]:
+                faces.append(
+                    _face(path.parent / unprotect(image).replace("\\", "/"), box)
+                )
+                names.append(unprotect(name) or min(given[cluster]))
+        except (ValueError, FileNotFoundError) as error:
+            raise type(error)(f"{path}, line {line}: {error}") from None
+    if not faces:
+        raise ValueError(f"{path} has no names yet; put them in its column 'name'.")
+    return object_array(faces), clean_names(names)
+
+
+def _face(image: Path, box: list[str]) -> Face:
+    if not image.is_file():
+        raise FileNotFoundError(f"{image}: no such image file.")
+    return Face(image, box=[*map(parse_number, box)] if any(box) else None)

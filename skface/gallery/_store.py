@@ -1,0 +1,183 @@
+"""The rows of a gallery's SQLite database.
+
+The tables are the file format. ``settings`` holds the model and the operating points as
+:func:`skface.save` writes them. A person's template is the sum of their faces', and of
+their own ``template``, which holds what cannot be parted by photo.
+"""
+
+import io
+import json
+import secrets
+import sqlite3
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._names import check_spelling, spelling
+from ..persistence import FORMAT_VERSION, dump, read
+from ..photos import FingerprintIndex
+
+APPLICATION_ID = int.from_bytes(b"skfc")
+
+_TABLES = (
+    "CREATE TABLE settings (key TEXT PRIMARY KEY, value)",
+    """CREATE TABLE people (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        spelling TEXT NOT NULL,
+        margin REAL NOT NULL DEFAULT 0,
+        standing TEXT NOT NULL DEFAULT 'first',
+        template BLOB)""",
+    # A negative person is one of the background, who only makes impostor trials.
+    "CREATE TABLE faces (person INTEGER NOT NULL, fingerprint TEXT, template BLOB)",
+    "CREATE INDEX people_by_spelling ON people (spelling)",
+    "CREATE INDEX faces_by_person ON faces (person)",
+    "CREATE INDEX faces_by_fingerprint ON faces (fingerprint)",
+)
+
+# Each template ends in its CRC-32. These are the CRC-32 and the size of that ending.
+_RESIDUE, _CRC_BYTES = 0x2144DF1C, 4
+
+
+class Store:
+    """A gallery's database, inside one transaction."""
+
+    def __init__(self, db: sqlite3.Connection, name: str) -> None:
+        self.db, self.name = db, name
+
+    @property
+    def is_new(self) -> bool:
+        return not self.db.execute("SELECT 1 FROM sqlite_master").fetchone()
+
+    def create(self, model: object, **settings: object) -> None:
+        for statement in _TABLES:
+            self.db.execute(statement)
+        self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        self.db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        self.set_object("model", model)
+        self.set(n_changed=0, **settings)
+        self.touch("origin")
+
+    def get(self, key: str) -> Any:
+        row = self.db.execute(
+            "SELECT value FROM settings WHERE key = ?", [key]
+        ).fetchone()
+        return row and row[0]
+
+    def set(self, **settings: object) -> None:
+        self.db.executemany("REPLACE INTO settings VALUES (?, ?)", settings.items())
+
+    def get_object(self, key: str) -> Any:
+        content = self.get(key)
+        return content and read(io.BytesIO(content), self.name)
+
+    def set_object(self, key: str, value: object) -> None:
+        dump(value, file := io.BytesIO())
+        self.set(**{key: file.getvalue()})
+        self.touch(f"{key}_revision")
+
+    def touch(self, key: str = "revision") -> None:
+        """Let every reader see that what it has loaded is out of date."""
+        self.set(**{key: secrets.token_hex(8)})
+
+    def find(self, name: str) -> int | None:
+        """Return a person's number; a name that only looks like theirs is an error."""
+        query = "SELECT name, id FROM people WHERE spelling = ?"
+        alike = dict(self.db.execute(query, [spelling(name)]))
+        if alike and name not in alike:
+            check_spelling(name, {spelling(name): min(alike)})
+        return alike.get(name)
+
+    def add_person(self, name: str, person: int | None = None) -> int:
+        statement = "INSERT INTO people (id, name, spelling) VALUES (?, ?, ?)"
+        return self.db.execute(statement, [person, name, spelling(name)]).lastrowid or 0
+
+    def update_person(self, person: int, **fields: Any) -> None:
+        if "name" in fields:
+            fields["spelling"] = spelling(fields["name"])
+        if "template" in fields:
+            fields["template"] = self._pack(fields["template"])
+        changes = ", ".join(f"{field} = ?" for field in fields)
+        statement = f"UPDATE people SET {changes} WHERE id = ?"
+        self.db.execute(statement, [*fields.values(), person])
+
+    def raise_margin(self, person: int, margin: float, standing: str) -> None:
+        """Make a threshold at least so strict; "cautious" outlasts "measured"."""
+        self.db.execute(
+            "UPDATE people SET margin = max(margin, ?), standing = CASE standing "
+            "WHEN 'cautious' THEN standing ELSE ? END WHERE id = ?",
+            [margin, standing, person],
+        )
+
+    def remove_person(self, person: int) -> None:
+        self.db.execute("DELETE FROM faces WHERE person = ?", [person])
+        self.db.execute("DELETE FROM people WHERE id = ?", [person])
+
+    def add_face(
+        self, person: int, key: str | None, template: np.ndarray | None
+    ) -> None:
+        row = person, key, self._pack(template)
+        self.db.execute("INSERT INTO faces VALUES (?, ?, ?)", row)
+
+    def faces_like(self, key: str) -> list[tuple[int, int, str, bool]]:
+        """Return row, person, name and whether it has a template, for each match."""
+        digest = key.partition("@")[0]
+        rows = self.db.execute(
+            "SELECT fingerprint, faces.rowid, person, name, faces.template NOT NULL "
+            "FROM faces JOIN people ON person = id WHERE fingerprint BETWEEN ? AND ?",
+            [digest, f"{digest}~"],
+        )
+        index = FingerprintIndex([(key, True)])
+        return [row[1:] for row in rows if index.find(row[0])]
+
+    def templates(
+        self, where: str, values: Sequence[object] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the owners, sorted, and the templates of faces and of people."""
+        rows = self.db.execute(
+            "SELECT person, template FROM (SELECT person, template FROM faces "
+            "UNION ALL SELECT id, template FROM people) "
+            f"WHERE template NOT NULL AND {where}",
+            values,
+        ).fetchall()
+        rows.sort(key=lambda row: row[0])
+        owners = np.array([owner for owner, _ in rows], int)
+        return owners, self._unpack(blob for _, blob in rows) if rows else np.empty(0)
+
+    def pooled_templates(self, people: list[int]) -> np.ndarray:
+        """Return these people's own templates, of those who have one."""
+        query = "SELECT template FROM people WHERE id = ? AND template NOT NULL"
+        rows = (row for person in people for row in self.db.execute(query, [person]))
+        return self._unpack(blob for (blob,) in rows)
+
+    def fingerprints(self) -> dict[str, list[str]]:
+        """Return the fingerprints of each person's faces."""
+        keys: dict[str, list[str]] = {}
+        query = "SELECT name, fingerprint FROM faces JOIN people ON person = id"
+        for name, key in self.db.execute(query):
+            keys.setdefault(name, []).append(key)
+        return keys
+
+    def _pack(self, template: np.ndarray | None) -> bytes | None:
+        if template is None:
+            return None
+        if not hasattr(self, "_layout"):
+            if self.get("template_layout") is None:
+                dtype = template.dtype.newbyteorder("<").str
+                self.set(template_layout=json.dumps([dtype, template.shape]))
+            self._layout = json.loads(self.get("template_layout"))
+        content = template.astype(self._layout[0], copy=False).tobytes()
+        return content + zlib.crc32(content).to_bytes(_CRC_BYTES, "little")
+
+    def _unpack(self, blobs: Iterable[bytes]) -> np.ndarray:
+        dtype, shape = json.loads(self.get("template_layout"))
+        contents = bytearray()
+        for blob in blobs:
+            if not isinstance(blob, bytes) or zlib.crc32(blob) != _RESIDUE:
+                raise ValueError(
+                    f"{self.name} is damaged: a template fails its checksum."
+                )
+            contents += blob[:-_CRC_BYTES]
+        return np.frombuffer(contents, dtype).reshape(-1, *shape)

@@ -1,0 +1,94 @@
+"""Say what is known of a gallery's errors, and how it is known."""
+
+import math
+
+import numpy as np
+
+from ._rates import has_curve
+from ._results import Summary
+from ._roster import Roster
+
+
+def summarize(roster: Roster) -> Summary:
+    """Describe the gallery as it is now."""
+    point, for_identify = roster.points
+    n_people, standings = len(roster.ids), list(roster.standings.values())
+    n_cautious = standings.count("cautious")
+    far, interval = point.far, point.far_interval
+    measured = point.far_measured and not (n_cautious or roster.is_thinned)
+    # Genuine trials say nothing of people with a higher threshold, or a new cohort.
+    has_frr = point.n_genuine and not (roster.is_thinned or n_cautious)
+
+    if has_curve(roster.model.operating_point_):
+        sources = _curve_sources(roster)
+        far = max(far, point.far_at(point.threshold) if point.n_impostor else far)
+        interval = interval[0], max(interval[1], far)
+    else:
+        sources = _trained_sources(roster, n_cautious, len(standings) - n_cautious)
+        far = point.target_far if standings or not measured else far
+    if not has_frr:
+        sources["frr"] = "not measured"
+    miss_rate = for_identify.miss_rate(n_people) if has_frr else math.nan
+    stricter = np.flatnonzero(roster.margins)
+    return Summary(
+        people=roster.counts.copy(),
+        recipe=roster.recipe,
+        eyes=roster.eyes,
+        threshold=point.threshold,
+        target_far=point.target_far,
+        far=far,
+        far_interval=interval if measured else (0.0, 1.0),
+        far_measured=measured,
+        frr=point.frr if has_frr else None,
+        frr_interval=point.frr_interval if has_frr else None,
+        identification_threshold=for_identify.identification_threshold(n_people),
+        stranger_rate=for_identify.stranger_rate(n_people),
+        miss_rate=None if math.isnan(miss_rate) else miss_rate,
+        sources=sources,
+        stricter={roster.names[i]: float(roster.margins[i]) for i in stricter},
+    )
+
+
+def _curve_sources(roster: Roster) -> dict[str, str]:
+    point, for_identify = roster.points
+    curve = "the recipe's curve, for the hardest of five public sets"
+    sources = {"far": curve, "stranger_rate": curve}
+    if point.n_impostor:
+        own = f"{point.n_impostor:,} trials among the stored faces"
+        is_raised = point.threshold > roster.model.operating_point_.threshold
+        sources["far"] = own if is_raised else f"{curve}; {own} give {point.far:.2%}"
+        sources["frr"] = (
+            f"{point.n_genuine:,} enrolled photos, each against the person's others"
+        )
+        if is_raised:
+            sources["stranger_rate"] = (
+                "the recipe's curve, raised as verify's threshold is"
+            )
+    if not np.array_equal(point.tail_scores, for_identify.tail_scores):
+        sources["stranger_rate"] = "the enrolled people's scores against each other"
+    return sources
+
+
+def _trained_sources(
+    roster: Roster, n_cautious: int, n_measured: int
+) -> dict[str, str]:
+    point = roster.points[0]
+    first = "held-out trials of the first enrolment"
+    far = f"{point.n_impostor:,} {first}"
+    if not point.far_measured:
+        far = "not measured: it began with too few people, so the threshold is cautious"
+    elif roster.is_thinned:
+        far = "not measured since removals shrank the background"
+    if n_measured:
+        far += f"; {n_measured:,} later people were measured on their own trials"
+    if n_cautious:
+        far += (
+            f"; not measured for {n_cautious:,} later people, whose "
+            "threshold is cautious"
+        )
+    frr = f"{point.n_genuine:,} {first}"
+    return {
+        "far": far,
+        "frr": frr,
+        "stranger_rate": "extrapolated from the FAR's trials",
+    }
