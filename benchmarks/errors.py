@@ -1,6 +1,7 @@
-"""Test HTER of the recipes, and of Bob's ISV, on all eleven protocols.
+"""Test HTER of the recipes, and of Bob's ISV, on all twelve protocols.
 
-python benchmarks/errors.py FACES [--systems default bob-isv] [--parts]
+python benchmarks/errors.py FACES [--systems supervector bob-isv] [--seeds 5]
+                                  [--parts] [--eyes]
 """
 
 import argparse
@@ -12,7 +13,6 @@ from sklearn.base import clone
 
 from skface import (
     CosineVerifier,
-    DenseDCT,
     EyeLocator,
     EyeRefiner,
     Face,
@@ -21,41 +21,44 @@ from skface import (
 )
 from skface.datasets import load_folder, load_images, load_protocol
 from skface.metrics import Trials, error_rates
-from skface.recipes import RECIPES
 
 SETS = {
     "orl": [f"orl-{i}" for i in range(1, 6)],
     "yaleb": [f"yaleb-{i}" for i in range(1, 6)],
     "muct": ["muct"],
+    "gt": ["gt"],
 }
 
-#: The default recipe with one part changed.
+
+def tight(*streams):
+    """Shrink these streams' windows to the eyebrows and the mouth."""
+    window = {"eye_distance": 0.66, "eye_level": 0.22}
+    return {
+        f"features__{stream}facenormalizer__{name}": value
+        for stream in streams
+        for name, value in window.items()
+    }
+
+
+#: A recipe with one part changed.
 PARTS = {
-    "None": {},
-    "No Tan-Triggs": {"features__tantriggs": "passthrough"},
-    "`DenseDCT` for the gradient histograms": {
-        "features__gradienthistograms": DenseDCT(12, mirror="fold")
+    "supervector": {
+        "Tighter window": tight(""),
+        "No Tan-Triggs": {"features__tantriggs": "passthrough"},
+        "Not standardised": {"features__gradienthistograms__standardize": False},
+        "No degraded copies": {"n_degraded": 0},
+        "`CosineVerifier`": {"verifier__verifier": CosineVerifier()},
     },
-    "No mirror image": {"features__gradienthistograms__mirror": False},
-    "Histograms not standardised": {"features__gradienthistograms__standardize": False},
-    "No degraded copies": {"n_degraded": 0},
-    "80x64 window": {"features__facenormalizer__shape": (80, 64)},
-    "Tighter window, eyebrows to mouth": {
-        "features__facenormalizer__eye_distance": 0.66,
-        "features__facenormalizer__eye_level": 0.22,
+    "supervector-large": {
+        "Tighter windows": tight(
+            *(f"featureunion__{name}__" for name in ("inner", "face", "head"))
+        ),
     },
-    "Plain supervectors (`temperature=1`, `evenness=0`)": {
-        "features__gmmsupervectors__temperature": 1,
-        "features__gmmsupervectors__evenness": 0,
-    },
-    "No within-person damping": {"verifier__verifier__regularization": None},
-    "No T-norm": {"verifier": CosineVerifier()},
 }
 
 
-def noisy_camera(model, faces):
-    """Train the background on muct, and then enrol and test noisy copies of it."""
-    protocol = load_protocol(faces / "protocols/muct.csv")
+def noisy_camera(model, protocol):
+    """Enrol and test dark, noisy copies, with a model fitted on the originals."""
     rng, copies = np.random.default_rng(0), []
     for face in protocol.X:
         grey = np.asarray(Image.open(face.image).convert("L"))
@@ -69,17 +72,23 @@ def noisy_camera(model, faces):
     return error_rates(trials.y_true, trials.y_score, model.threshold_).hter
 
 
-def print_row(name, model, faces, noisy=False):
+def hter(model, faces, name):
+    """Return the mean over a set's protocols, in percent."""
+    files = SETS.get(name, SETS["muct"])
+    protocols = [load_protocol(faces / f"protocols/{file}.csv") for file in files]
+    if name == "noisy":
+        return 100 * noisy_camera(model, *protocols)
+    return 100 * np.mean([evaluate(model, data).test.hter for data in protocols])
+
+
+def print_row(title, models, faces, sets):
+    """Print the mean of the models, which differ in their seeds, and their range."""
     cells = []
-    for protocols in SETS.values():
-        rates = []
-        for protocol in protocols:
-            data = load_protocol(faces / "protocols" / f"{protocol}.csv")
-            rates.append(evaluate(model, data).test.hter)
-        cells.append(f"{100 * np.mean(rates):.2f}")
-    if noisy:
-        cells.append(f"{100 * noisy_camera(model, faces):.2f}")
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    for name in sets:
+        rates = [hter(model, faces, name) for model in models]
+        spread = f" ({min(rates):.2f} to {max(rates):.2f})" if models[1:] else ""
+        cells.append(f"{np.mean(rates):.2f}{spread}")
+    print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def eye_accuracy(faces):
@@ -104,7 +113,7 @@ def eye_accuracy(faces):
             print(f"{name}, {step}:", *(f"{share:.1%}" for share in shares))
 
 
-def located_eyes(faces):
+def located_eyes(faces, n_seeds):
     """Compare given with located eyes on the images where a face is found."""
     protocol = load_protocol(faces / "protocols/muct.csv")
     located, found = EyeLocator().locate([face.without_eyes() for face in protocol.X])
@@ -122,12 +131,12 @@ def located_eyes(faces):
         )
         tests = [
             evaluate(make_recipe(locate_eyes=refine, random_state=seed), kept).test
-            for seed in range(20)
+            for seed in range(n_seeds)
         ]
         low, high = tests[0].intervals.hter
         print(
             f"{name}, those left out: {tests[0].hter:.2%} ({low:.2%} to {high:.2%});",
-            f"20 seeds: {np.mean([test.hter for test in tests]):.3%}, from",
+            f"{n_seeds} seeds: {np.mean([test.hter for test in tests]):.3%}, from",
             *(f"{test.hter:.2%}" for test in tests),
         )
 
@@ -142,24 +151,30 @@ def orl_identification(faces):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("faces", type=Path)
-    parser.add_argument("--systems", nargs="*", default=[*RECIPES, "bob-isv"])
-    parser.add_argument("--parts", action="store_true", help="study the default recipe")
+    parser.add_argument("--systems", nargs="*", default=list(PARTS))
+    parser.add_argument("--sets", nargs="+", default=[*SETS, "noisy"])
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--parts", action="store_true", help="change one at a time")
+    parser.add_argument("--eyes", action="store_true", help="study located eyes")
     args = parser.parse_args()
-    print("| System | orl | yaleb | muct |", "|---" * 4 + "|", sep="\n")
+    print(f"| System | {' | '.join(args.sets)} |")
+    print("|---" * (len(args.sets) + 1) + "|")
     for name in args.systems:
         if name == "bob-isv":
             from bob_isv import bob_isv
 
-            print_row("Bob's ISV with T-norm", bob_isv(), args.faces)
-        else:
-            print_row(f"`{name}`", make_recipe(name), args.faces)
-    if args.parts:
-        print("\n| Change | orl | yaleb | muct | noisy |", "|---" * 5 + "|", sep="\n")
-        for name, change in PARTS.items():
-            model = clone(make_recipe().set_params(**change))
-            print_row(name, model, args.faces, noisy=True)
+            print_row("Bob's ISV with T-norm", [bob_isv()], args.faces, args.sets)
+            continue
+        changes = PARTS[name] if args.parts else {f"`{name}`": {}}
+        for title, change in changes.items():
+            models = [
+                make_recipe(name, random_state=seed).set_params(**change)
+                for seed in range(args.seeds)
+            ]
+            print_row(title, models, args.faces, args.sets)
+    if args.eyes:
         eye_accuracy(args.faces)
-        located_eyes(args.faces)
+        located_eyes(args.faces, args.seeds)
         orl_identification(args.faces)
 
 

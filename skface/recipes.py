@@ -5,32 +5,71 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import FeatureUnion, make_pipeline
 
 from ._validation import check_choice
-from .alignment import FaceNormalizer, TanTriggs, WindowExtension
+from .alignment import FaceNormalizer, LandmarkAligner, TanTriggs, WindowExtension
 from .detection import EyeLocator, EyeRefiner, FaceDetector
 from .features import DCTMod2, FaceEmbedder, GMMSupervectors, GradientHistograms
 from .verification import (
     CohortNormalizer,
-    CosineVerifier,
     EmbeddingVerifier,
     FaceVerifier,
     GMMUBMVerifier,
     MLPVerifier,
+    PLDAVerifier,
 )
 
 
-def _default() -> FaceVerifier:
-    features = make_pipeline(
-        FaceNormalizer((100, 80), eye_distance=0.55, eye_level=0.33),
-        TanTriggs(sigma_inner=0.7, sigma_outer=1.0),
+def _inner_face() -> list[BaseEstimator]:
+    """Describe the face from the forehead to the chin, whatever the light."""
+    return [
+        FaceNormalizer((100, 80), eye_distance=0.5, eye_level=0.35),
+        TanTriggs(sigma_inner=0.7, sigma_outer=2.0),
         GradientHistograms(standardize=True, mirror="fold"),
-        GMMSupervectors(160),
-    )
+        GMMSupervectors(256),
+    ]
+
+
+def _whole_face() -> list[BaseEstimator]:
+    """Describe the face and its outline, with its shading left in."""
+    return [
+        FaceNormalizer((112, 88), eye_distance=0.4, eye_level=0.38),
+        GradientHistograms(6, 4, 2, n_components=48, mirror="fold"),
+        GMMSupervectors(128),
+    ]
+
+
+def _whole_head() -> list[BaseEstimator]:
+    """Describe the head in large blocks."""
+    return [
+        FaceNormalizer((156, 126), eye_distance=0.32, eye_level=0.41),
+        GradientHistograms(6, 5, 3, n_components=96, standardize=True, mirror="fold"),
+        GMMSupervectors(96),
+    ]
+
+
+def _with_plda(steps: list[BaseEstimator], max_feature_images: int) -> FaceVerifier:
     return FaceVerifier(
-        features, CohortNormalizer(CosineVerifier()), max_background=1000, n_degraded=64
+        make_pipeline(LandmarkAligner(), *steps),
+        CohortNormalizer(PLDAVerifier(normalize=True)),
+        max_background=10_000,
+        max_feature_images=max_feature_images,
+        n_degraded=64,
     )
+
+
+def _supervector() -> FaceVerifier:
+    return _with_plda(_inner_face(), max_feature_images=1000)
+
+
+def _supervector_large() -> FaceVerifier:
+    streams = {"inner": _inner_face(), "face": _whole_face(), "head": _whole_head()}
+    union = FeatureUnion(
+        [(name, make_pipeline(*steps)) for name, steps in streams.items()]
+    )
+    return _with_plda([union], max_feature_images=300)
 
 
 def _gmm(shape: tuple[int, int], extended: bool = False, **params: Any) -> FaceVerifier:
@@ -52,8 +91,9 @@ def _sface() -> FaceVerifier:
 
 
 RECIPES: dict[str, Callable[[], FaceVerifier]] = {
-    "default": _default,
-    "supervector": _default,
+    "default": _supervector,
+    "supervector": _supervector,
+    "supervector-large": _supervector_large,
     "sface": _sface,
     "gmm-80x64": partial(_gmm, (80, 64)),
     "gmm-40x32": partial(_gmm, (40, 32), n_gaussians=64),
@@ -79,11 +119,11 @@ def make_recipe(
     Parameters
     ----------
     name : str, default="default"
-        "supervector", which "default" stands for, is trained on your photos. "sface"
-        is pretrained, and downloads its networks once.
-        The systems of Cardinaux, Sanderson and
-        Marcel (2003) are "gmm-80x64" and "gmm-40x32", each also with "-extended",
-        "mlp-80x64" and "mlp-40x32".
+        "supervector", which "default" stands for, is trained on your photos.
+        "supervector-large" is slower, and more accurate on everyday photos. "sface"
+        is pretrained, and downloads its networks once. The systems of Cardinaux,
+        Sanderson and Marcel (2003) are "gmm-80x64" and "gmm-40x32", each also with
+        "-extended", "mlp-80x64" and "mlp-40x32".
     locate_eyes : bool or "yunet", default=False
         For faces that come without eyes: make an :class:`EyeLocator` the detector,
         and start the features with an :class:`EyeRefiner`. "yunet" takes the

@@ -12,7 +12,11 @@ _ADDED: dict[int, dict[str, Node]] = {
         "GradientHistograms": {"standardize": False},
     },
     3: {
-        "FaceVerifier": {"detector": None, "which_face": "largest"},
+        "FaceVerifier": {
+            "detector": None,
+            "which_face": "largest",
+            "max_feature_images": None,
+        },
         "DenseDCT": {"flatten": False},
         "FaceNormalizer": {"flatten": False},
         "GradientHistograms": {"flatten": False},

@@ -8,7 +8,7 @@ parameter, so defaults can too. To add or drop a field, add a migration.
 from typing import NamedTuple
 
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 
 from .. import alignment, detection, features, identification, verification
 from ..metrics import ScoreCalibrator
@@ -35,6 +35,10 @@ _CLIENTS = "classes_ templates_"
 #: The only classes that ``load`` builds.
 SCHEMA = {
     "Pipeline": Entry(Pipeline, "steps memory transform_input verbose"),
+    "FeatureUnion": Entry(
+        FeatureUnion,
+        "transformer_list n_jobs transformer_weights verbose verbose_feature_names_out",
+    ),
     "FrozenEstimator": Entry(FrozenEstimator, "estimator"),
     "Mixture": Entry(Mixture, "weights means variances"),
     "ScoreCalibrator": Entry(
@@ -139,8 +143,8 @@ SCHEMA = {
     ),
     "FaceVerifier": Entry(
         verification.FaceVerifier,
-        "features verifier extension detector which_face max_background n_degraded "
-        "n_jobs",
+        "features verifier extension detector which_face max_background "
+        "max_feature_images n_degraded n_jobs",
         f"{_INPUT} features_ verifier_ background_images_ client_images_ skipped_ "
         "operating_point_",
     ),

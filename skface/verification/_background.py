@@ -1,13 +1,19 @@
 """Fit the features, and make the verifier's background."""
 
+from functools import partial
+from itertools import chain
+
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
+from .._parallel import parallel_map, slices
 from .._validation import check_count, object_array
 from ..alignment import FaceVariant, WindowExtension, degraded_copies
 from ._base import BaseVerifier
-from ._samples import as_rows, regular
+from ._samples import as_rows, decoded_runs, regular, spread_over_people
 from ._training_set import TrainingSet
+
+_BATCH = 32
 
 
 def fit_features(
@@ -16,6 +22,7 @@ def fit_features(
     extension: WindowExtension | None,
     verifier: BaseVerifier,
     n_degraded: int,
+    max_feature_images: int | None,
 ) -> tuple[BaseEstimator | None, np.ndarray, np.ndarray]:
     """Return a fitted clone of the features, and the background with its labels."""
     faces, labels = data.samples, data.labels
@@ -25,7 +32,12 @@ def fit_features(
         faces = object_array(WindowExtension(0, 0).extend(faces))
         labels = labels.repeat(2)
     features = clone(features)
-    if hasattr(features, "fit_transform"):
+    most = len(faces) if max_feature_images is None else max_feature_images
+    if check_count(most, "max_feature_images") < len(faces):
+        rows = spread_over_people(labels, most)
+        features.fit(faces[rows], labels[rows])
+        background = _transform_in_batches(features, faces)
+    elif hasattr(features, "fit_transform"):
         background = features.fit_transform(faces, labels)
     else:
         background = features.fit(faces, labels).transform(faces)
@@ -37,6 +49,17 @@ def fit_features(
         background = np.concatenate([as_rows(background), as_rows(copies)])
         labels = np.append(labels, labels[rows])
     return features, as_rows(background), labels
+
+
+def _transform_in_batches(features: BaseEstimator, faces: np.ndarray) -> np.ndarray:
+    batches = [faces[part] for part in slices(len(faces), _BATCH)]
+    results = parallel_map(partial(_rows, features), batches, name="Describing")
+    return regular(object_array(chain.from_iterable(results)))
+
+
+def _rows(features: BaseEstimator, faces: np.ndarray) -> list[np.ndarray]:
+    runs = decoded_runs(faces)
+    return [row for run in runs for row in as_rows(features.transform(run))]
 
 
 def _require_variants(features: BaseEstimator, faces: np.ndarray) -> None:

@@ -73,6 +73,9 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         The face that a photo of several means, unless its eyes are given.
     max_background : int or None, default=None
         Most images to fit the features and the background on.
+    max_feature_images : int or None, default=None
+        Most of those to fit the features on. They then describe the background in
+        batches, so that only their output need fit in memory.
     n_degraded : int, default=0
         Number of noisy, blurred or compressed copies of its images to add to the
         verifier's background. A :class:`CosineVerifier` learns from them that two
@@ -117,6 +120,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         *,
         which_face: str = "largest",
         max_background: int | None = None,
+        max_feature_images: int | None = None,
         n_degraded: int = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -126,6 +130,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.detector = detector
         self.which_face = which_face
         self.max_background = max_background
+        self.max_feature_images = max_feature_images
         self.n_degraded = n_degraded
         self.n_jobs = n_jobs
 
@@ -521,7 +526,12 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             most = check_count(self.max_background, "max_background")
             data = data[spread_over_people(data.labels, most)]
         features, background, people = fit_features(
-            self.features, data, self.extension, verifier, self.n_degraded
+            self.features,
+            data,
+            self.extension,
+            verifier,
+            self.n_degraded,
+            self.max_feature_images,
         )
         # Without labels, a face's copies are still known to be one person.
         known = labelled or len(people) > len(data.labels)

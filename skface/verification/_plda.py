@@ -1,6 +1,7 @@
 """The PLDA verifier."""
 
 from collections.abc import Hashable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 from sklearn.utils.validation import check_is_fitted
 
+from .._parallel import slices, stack
 from .._validation import check_count, check_positive
 from ._base import BaseVerifier
 from ._subspace import leading_axes, mean_error
@@ -19,6 +21,9 @@ from ._two_covariance import (
     scatters,
     score_weights,
 )
+
+# Samples whitened at a time, which bounds the temporary arrays.
+_BATCH = 512
 
 
 class _Columns(NamedTuple):
@@ -162,7 +167,13 @@ class PLDAVerifier(BaseVerifier):
         return within, between
 
     def prepare(self, X: ArrayLike) -> np.ndarray:
-        centred = self.validate(X) - self.mean_
+        samples = self.validate(X)
+        batches = (samples[part] for part in slices(len(samples), _BATCH))
+        return stack(chain.from_iterable(map(self._whiten, batches)), len(samples))
+
+    def _whiten(self, samples: np.ndarray) -> np.ndarray:
+        """Return the rows that :class:`_Columns` describes."""
+        centred = samples - self.mean_
         along = centred @ self.components_.T
         inside, outside = along @ self.scalings_, centred
         outside -= along @ self.components_

@@ -4,19 +4,23 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 from skface import (
     CohortNormalizer,
     CosineVerifier,
+    Eigenfaces,
     Face,
+    FaceNormalizer,
     FaceVerifier,
     WindowExtension,
     make_recipe,
 )
 from skface.metrics import Trials
-from skface.verification import OperatingPoint
+from skface.verification import OperatingPoint, spread_over_people
 
 
 @pytest.fixture
@@ -185,3 +189,13 @@ def test_the_identification_threshold_tightens_with_the_gallery():
     for n in (1, 10, 10_000):
         assert_allclose(point.identification_threshold(n), np.log(100 * n), rtol=0.15)
         assert_allclose(point.stranger_rate(n), 0.01, rtol=0.1)
+
+
+def test_features_fit_on_few_images_and_the_verifier_on_all(protocol):
+    X, y = protocol.train
+    features = make_pipeline(FaceNormalizer((20, 16)), Eigenfaces(3))
+    model = FaceVerifier(features, CosineVerifier(), max_feature_images=6).fit(X, y)
+    few = spread_over_people(y, 6)
+    vectors = clone(features).fit(X[few]).transform(X)
+    expected = CosineVerifier().fit(vectors, y).score_samples(vectors)
+    assert_allclose(model.score_samples(X), expected, atol=1e-4)
