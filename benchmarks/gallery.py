@@ -35,7 +35,11 @@ def read_once():
         if not model.pretrained:
             return read_photo(model, purpose, face)
         whole = remembered("sface", face, lambda: read_photo(model, "enroll", face))
-        sightings = whole.sightings[: 1 if purpose == "largest" else None]
+        sightings = whole.sightings
+        if sightings and purpose in ("largest", "main"):
+            sightings = [
+                (purpose == "main" and _reading.evident(sightings)) or sightings[0]
+            ]
         return _reading.Reading(face.name, sightings, whole.fault, whole.n_faces)
 
     def found(detector, face):
@@ -84,7 +88,7 @@ def accepted(gallery, photos, names):
             roster.scores(reading.sightings[0].sample[None], rows)[0] >= thresholds
             if reading.sightings
             else np.full(len(rows), np.nan)
-            for reading in gallery._read(roster, photos, "largest")
+            for reading in gallery._read(roster, photos, "main")
         ],
         float,
     )

@@ -40,6 +40,15 @@ def atomic_write(path: Path, *, private: bool = True) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+def data_folder(given: str | os.PathLike[str] | None = None) -> Path:
+    """Return where downloads are kept: as given, in $SKFACE_DATA, or in the cache."""
+    if folder := given or os.environ.get("SKFACE_DATA"):
+        return Path(folder).expanduser().absolute()
+    import pooch
+
+    return pooch.os_cache("skface")
+
+
 def remove_partial_writes(path: Path) -> None:
     """Delete what killed writers of ``path`` left. No other may be at work."""
     path = path.resolve()

@@ -1,6 +1,7 @@
 """Spread work over the cores, or over the joblib backend that the caller chose."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -49,23 +50,28 @@ def parallel_map(
     n_jobs: int | None = None,
     name: str | None = None,
 ) -> Iterator[Result]:
-    """Yield ``function(item)`` for each item, in order.
+    """Compute ``function(item)`` for each item, and yield the results in order.
 
     By default the work runs on as many threads as BLAS may use, with BLAS itself
     held to one. joblib lowers that allowance in its workers, so a call inside a
     parallel search takes only its share of the cores. A call inside another call's
-    task runs in that task.
+    task runs in that task. No limit outlasts the call.
     """
     if _inside_task.get():
         return map(function, items)
     backend, _ = get_active_backend(prefer="threads")
     n_jobs = get_active_backend()[1] if n_jobs is None else n_jobs
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0; use None for all cores.")
     task = partial(_run_task, function, sklearn.get_config())
     if getattr(backend, "uses_threads", False) or len(items) < 2:
-        results = _on_threads(task, items, n_jobs)
+        results = _on_threads(task, items, n_jobs, name)
     else:
-        results = _on_workers(task, items, n_jobs or -1)
-    return tracked(results, len(items), name)
+        results = deque(
+            tracked(_on_workers(task, items, n_jobs or -1), len(items), name)
+        )
+    # Each result is let go as soon as the caller has taken it.
+    return (results.popleft() for _ in range(len(results)))
 
 
 def tracked(items: Iterable[Item], total: int, name: str | None) -> Iterator[Item]:
@@ -104,19 +110,20 @@ def _run_all(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
 
 
 def _on_threads(
-    task: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
-) -> Iterator[Result]:
-    if n_jobs == 0:
-        raise ValueError("n_jobs must not be 0; use None for all cores.")
+    task: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    name: str | None = None,
+) -> deque[Result]:
     with one_core() as n_cores:
         if n_jobs is not None:
             n_cores = min(n_cores, n_jobs if n_jobs > 0 else n_cores + 1 + n_jobs)
         if min(n_cores, len(items)) < 2:
-            yield from map(task, items)
-        else:
-            # joblib's thread backend polls every 10 ms, a tenth of an EM iteration.
-            with ThreadPoolExecutor(n_cores) as pool:
-                yield from pool.map(task, items)
+            return deque(tracked(map(task, items), len(items), name))
+        # joblib's thread backend polls every 10 ms, a tenth of an EM iteration. MKL's
+        # limit holds for one thread, so each sets it again.
+        with ThreadPoolExecutor(n_cores, initializer=_limit_blas) as pool:
+            return deque(tracked(pool.map(task, items), len(items), name))
 
 
 @contextmanager
@@ -126,13 +133,23 @@ def one_core() -> Iterator[int]:
         yield 1
         return
     try:
-        pools = _thread_pools()
-        allowed = [pool["num_threads"] for pool in pools.info()]
-        with pools.limit(limits=1, user_api="blas"):
-            yield min([_n_cores(), *allowed])
+        # The most that any may use: some OpenCV wheels bring a BLAS with one thread.
+        allowed = max(
+            (pool.num_threads for pool in _blas().lib_controllers), default=None
+        )
+        with _limit_blas():
+            yield min(_n_cores(), allowed or _n_cores())
     finally:
         _blas_owner.release()
 
 
-_thread_pools = cache(ThreadpoolController)
+def _limit_blas() -> AbstractContextManager[Any]:
+    return _blas().limit(limits=1)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
 _n_cores = cache(joblib.cpu_count)

@@ -1,7 +1,9 @@
+import copy
 import os
 import threading
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import joblib
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info
 
-from skface import FaceVerifier, evaluate, make_recipe
+from skface import FaceVerifier, _parallel, evaluate, make_recipe
 from skface._parallel import parallel_map, using_jobs
 
 
@@ -23,9 +25,8 @@ def threads_used(n_jobs):
 
 
 def test_all_cores_by_default_and_fewer_on_request():
-    cores = min(
-        joblib.cpu_count(), *(pool["num_threads"] for pool in threadpool_info())
-    )
+    blas = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    cores = min(joblib.cpu_count(), max(pool["num_threads"] for pool in blas))
     assert threads_used(None) == min(cores, 8)
     assert threads_used(1) == 1
     with using_jobs(1):
@@ -48,6 +49,25 @@ def test_no_oversubscription_inside_parallel_work():
 
     jobs = [joblib.delayed(in_worker)()] * 2
     assert joblib.Parallel(max(2, joblib.cpu_count()))(jobs) == [1, 1]
+
+
+def test_no_limit_outlasts_the_call():
+    before = threadpool_info()
+    results = parallel_map(abs, [-1, -2, -3])
+    assert (next(results), threadpool_info()) == (1, before)
+
+
+def test_a_second_blas_with_one_thread_takes_no_cores(monkeypatch):
+    expected, blas = threads_used(None), copy.copy(_parallel._blas())
+    single = Mock(
+        num_threads=1,
+        user_api="blas",
+        prefix="opencv",
+        info=lambda **_: {"num_threads": 1},
+    )
+    blas.lib_controllers = [*blas.lib_controllers, single]
+    monkeypatch.setattr(_parallel, "_blas", lambda: blas)
+    assert threads_used(None) == expected
 
 
 def test_blas_gets_its_threads_back_after_an_error():

@@ -103,53 +103,61 @@ class FaceNormalizer(FlattenMixin, BaseEstimator):
         return np.concatenate(list(windows))
 
     def _batch(self, images: list[list[FaceVariant]]) -> np.ndarray:
-        return np.concatenate([self._windows(faces) for faces in images])
+        windows = np.empty((sum(map(len, images)), *self.shape), np.float32)
+        start = 0
+        for faces in images:
+            self._cut(faces, windows[start : start + len(faces)])
+            start += len(faces)
+        return windows
 
-    def _windows(self, faces: list[FaceVariant]) -> np.ndarray:
-        """Cut all the windows of one image.
+    def _cut(self, faces: list[FaceVariant], windows: np.ndarray) -> None:
+        """Fill in all the windows of one image.
 
         Windows that differ by whole pixels, or by a mirror, share one warp.
         """
         rows, columns = self.shape
         pixels = faces[0].pixels()
         white = white_level(pixels)
-        shifts = np.array([face.shift for face in faces])[:, ::-1] * columns
-        whole = np.floor(shifts).astype(int)
         groups = defaultdict(list)
-        for i, fraction in enumerate((shifts - whole).tolist()):
-            face = faces[i]
-            groups[face.right_eye, face.left_eye, face.scale, *fraction].append(i)
+        for i, face in enumerate(faces):
+            left, part_x = divmod(face.shift[0] * columns, 1)
+            top, part_y = divmod(face.shift[1] * columns, 1)
+            key = face.right_eye, face.left_eye, face.scale, part_x, part_y
+            groups[key].append((i, int(left), int(top)))
 
-        windows = np.empty((len(faces), rows, columns), dtype=np.float32)
-        for group in groups.values():
-            matrix, origin, anchor = self._geometry(faces[group[0]], pixels.shape)
-            corners = whole[group] - whole[group].min(axis=0)
-            shape = tuple(corners.max(axis=0) + self.shape)
-            origin = origin + matrix @ shifts[group].min(axis=0)
-            canvas = warp(pixels, white, matrix, origin, shape, anchor)
-            for i, (top, left) in zip(group, corners.tolist(), strict=True):
-                window = canvas[top : top + rows, left : left + columns]
+        for (*_, part_x, part_y), group in groups.items():
+            members, lefts, tops = zip(*group, strict=True)
+            x, y = min(lefts), min(tops)
+            corner, across, down, anchor = self._geometry(
+                faces[members[0]], pixels.shape
+            )
+            corner += across * (x + part_x) + down * (y + part_y)
+            shape = rows + max(tops) - y, columns + max(lefts) - x
+            canvas = warp(pixels, white, corner, across, down, shape, anchor)
+            for i, left, top in group:
+                window = canvas[top - y :, left - x :][:rows, :columns]
                 windows[i] = window[:, ::-1] if faces[i].mirror else window
                 if degrade := faces[i].degrade:
                     windows[i] = degrade(windows[i])
-        return windows
 
     def _geometry(
         self, face: FaceVariant, image_shape: tuple[int, ...]
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Map the window's (row, column) into the image: matrix, origin and anchor."""
-        centre = (np.array(self.shape) - 1) / 2
+    ) -> tuple[complex, complex, complex, complex]:
+        """Return the corner, the two steps and the anchor that ``warp`` takes."""
+        rows, columns = self.shape
         if face.right_eye is None or face.left_eye is None:
-            matrix = np.diag(np.divide(image_shape[:2], self.shape))
-            middle, anchor = (np.array(image_shape[:2]) - 1) / 2, np.zeros(2)
+            height, width = image_shape[:2]
+            across, down = complex(width / columns), 1j * height / rows
+            middle, anchor = complex(width - 1, height - 1) / 2, 0j
         else:
-            right, left = np.array([face.right_eye, face.left_eye])[:, ::-1]
-            sin, cos = (left - right) / (self.eye_distance * self.shape[1])
-            matrix = np.array([[cos, sin], [-sin, cos]])
-            below_eyes = (0.5 - self.eye_level) * self.shape[0]
-            middle, anchor = (right + left) / 2 + matrix[:, 0] * below_eyes, right // 1
-        matrix = matrix / face.scale
-        return matrix, middle - matrix @ centre, anchor
+            right, left = complex(*face.right_eye), complex(*face.left_eye)
+            across = (left - right) / (self.eye_distance * columns)
+            down = 1j * across
+            middle = (right + left) / 2 + down * (0.5 - self.eye_level) * rows
+            anchor = right
+        across, down = across / face.scale, down / face.scale
+        corner = middle - (across * (columns - 1) + down * (rows - 1)) / 2
+        return corner, across, down, anchor
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

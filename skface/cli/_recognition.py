@@ -91,7 +91,7 @@ def cluster(
     ] = None,
     threshold: Annotated[
         float, typer.Option(help="Higher splits more people, and mixes fewer.")
-    ] = 0.47,
+    ] = 0.43,
 ) -> None:
     """Sort a folder's faces by person, as a CSV that enroll takes once it has names."""
     from .._files import Outputs

@@ -45,7 +45,7 @@ def fetch_orl(
     """
     import pooch
 
-    home = Path(data_home or os.environ.get("SKFACE_DATA") or pooch.os_cache("skface"))
+    home = data_folder(data_home)
     if (home / "orl").is_dir():
         return _load(home / "orl")
     try:

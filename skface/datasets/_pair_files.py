@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._files import data_folder
 from .._tables import column_names, find_header, parse_number, read_table, text_lines
 from ._pairs import PairProtocol
 
@@ -104,7 +105,7 @@ def fetch_lfw(*, data_home: str | os.PathLike[str] | None = None) -> PairProtoco
     """
     import pooch
 
-    home = Path(data_home or os.environ.get("SKFACE_DATA") or pooch.os_cache("skface"))
+    home = data_folder(data_home)
     folder = home / "lfw"
     if not (folder / "pairs.txt").exists():
         try:

@@ -4,11 +4,12 @@ Points are complex numbers, ``x + iy``, so that a similarity is one product. The
 constants were measured on the training images of the MUCT protocol.
 """
 
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -17,9 +18,32 @@ from ..photos import cut, plausible, to_grey, white_level
 
 Eyes = tuple[complex, complex]
 
-# Searches, tried until one finds a face: the image's shorter side in pixels, the
-# smallest face as a share of that, and a tilt in degrees.
-_SEARCHES = [(200, 0.2, 0), (200, 0.2, 25), (200, 0.2, -25), (600, 0.04, 0)]
+# All of these wheels install one module, cv2, so only one may be there.
+_ADVICE = (
+    "Run pip uninstall -y opencv-python opencv-python-headless opencv-contrib-python "
+    "opencv-contrib-python-headless, and then pip install "
+    "opencv-contrib-python-headless. FaceDetector needs no OpenCV."
+)
+
+
+class _Search(NamedTuple):
+    side: int  # The image's shorter side, in pixels.
+    smallest: float  # The smallest face, as a share of that.
+    tilt: float = 0  # In degrees.
+    margin: float = 0.25  # Added around the image, for faces that fill the frame.
+
+
+# Each search after the first looks only for faces this much larger than any so far.
+_SEARCHES = (
+    _Search(200, 0.2),
+    _Search(200, 0.2, 25),
+    _Search(200, 0.2, -25),
+    _Search(80, 0.9, 0, 1),
+    _Search(56, 0.9, 0, 1.4),
+)
+_LARGER = 1.2
+# If they find none.
+_SMALL_FACES = _Search(600, 0.04)
 _FACE_SCALE_STEP = 1.15
 _FEWEST_VOTES, _SURE_VOTES = 3, 12
 
@@ -45,17 +69,14 @@ class Cascades:
     def __init__(self) -> None:
         try:
             import cv2
-            import cv2.data
-
-            self.cv2: Any = cv2
-            self.face, self.right_eye, self.left_eye = map(
-                self._load, ("frontalface_alt2", "righteye_2splits", "lefteye_2splits")
-            )
-        except (ImportError, AttributeError) as error:
+        except ImportError as error:
             raise ImportError(
-                "Locating eyes needs skface's extra 'detect': run pip install "
-                "opencv-contrib-python-headless. "
+                f"Locating eyes needs OpenCV ({error}). {_ADVICE}"
             ) from error
+        self.cv2: Any = cv2
+        self.face, self.right_eye, self.left_eye = map(
+            self._load, ("frontalface_alt2", "righteye_2splits", "lefteye_2splits")
+        )
 
     @cached_property
     def profile(self) -> Any:
@@ -63,39 +84,58 @@ class Cascades:
         return self._load("profileface")
 
     def _load(self, name: str) -> Any:
-        path = Path(self.cv2.data.haarcascades, f"haarcascade_{name}.xml")
-        return self.cv2.CascadeClassifier(str(path))
+        """Read a cascade of the installed OpenCV: pip's, conda's or Debian's."""
+        cv2, file = self.cv2, f"haarcascade_{name}.xml"
+        folders = [Path(cv2.__file__ or "").parent / "data"]
+        folders += Path(sys.base_prefix).glob("share/opencv*/haarcascades")
+        folders += Path(sys.base_prefix).glob("Library/etc/haarcascades")
+        paths = [folder / file for folder in folders if (folder / file).is_file()]
+        if paths and hasattr(cv2, "CascadeClassifier"):
+            # OpenCV cannot open a path with accents on Windows, so Python reads it.
+            flags = cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY
+            storage = cv2.FileStorage(paths[0].read_text("latin-1"), flags)
+            cascade = cv2.CascadeClassifier()
+            if cascade.read(storage.getFirstTopLevelNode()):
+                return cascade
+        raise ImportError(f"This OpenCV has no usable {file}. {_ADVICE}")
 
     def locate(self, pixels: np.ndarray) -> Iterator[Eyes]:
         """Yield the right and left eye of each face, largest first."""
         white = white_level(pixels)
-        middles: list[complex] = []
         for rough in self._confirmed(pixels, white):
             right, left = self._refine(pixels, white, rough)[0]
             inward = _INWARD * (left - right)
             right, left = right + inward, left - inward
-            is_new = all(abs(right - m) > 1.5 * abs(left - right) for m in middles)
-            if is_new and plausible(pixels.shape, right, left):
-                middles.append((right + left) / 2)
+            if plausible(pixels.shape, right, left):
                 yield right, left
 
-    def _confirmed(self, pixels: np.ndarray, white: float) -> Iterator[Eyes]:
-        """Yield the rough eyes of each sure face, and then of each turned one."""
+    def _confirmed(self, pixels: np.ndarray, white: float) -> list[Eyes]:
+        """Return the rough eyes of each sure face, or else of the surest turned one."""
+        sure: list[tuple[float, complex, Eyes]] = []
         doubtful = []
-        for middle, axis, votes in self._faces(pixels, white):
-            eyes = middle - axis / 2, middle + axis / 2
-            rough, n_seen = self._refine(pixels, white, eyes)
-            if n_seen == 2 or votes >= _SURE_VOTES:
-                yield rough
-            else:
-                doubtful.append((middle, axis, rough))
+        for search in (*_SEARCHES, _SMALL_FACES):
+            if sure and search is _SMALL_FACES:
+                break
+            least = _LARGER * max((size for size, *_ in sure), default=0)
+            for middle, axis, votes in self._faces(pixels, white, search, least):
+                if any(abs(middle - other) < abs(axis) for _, other, _ in sure):
+                    continue
+                eyes = middle - axis / 2, middle + axis / 2
+                rough, n_seen = self._refine(pixels, white, eyes)
+                if n_seen == 2 or votes >= _SURE_VOTES:
+                    sure.append((abs(axis), middle, rough))
+                else:
+                    doubtful.append((middle, axis, rough))
+        if sure:
+            return [
+                rough for *_, rough in sorted(sure, key=itemgetter(0), reverse=True)
+            ]
         turned = [
             (self._profile_votes(pixels, white, middle, axis), rough)
             for middle, axis, rough in doubtful
         ]
-        for votes, rough in sorted(turned, key=itemgetter(0), reverse=True):
-            if votes >= _SURE_VOTES:
-                yield rough
+        best = sorted(turned, key=itemgetter(0), reverse=True)[:1]
+        return [rough for votes, rough in best if votes >= _SURE_VOTES]
 
     def _profile_votes(
         self, pixels: np.ndarray, white: float, middle: complex, axis: complex
@@ -113,49 +153,48 @@ class Cascades:
         return votes
 
     def _faces(
-        self, pixels: np.ndarray, white: float
+        self, pixels: np.ndarray, white: float, search: _Search, least: float
     ) -> Iterator[tuple[complex, complex, int]]:
-        """Yield each face's eye middle, eye axis and votes, largest first."""
+        """Yield the eye middle, eye axis and votes of faces with eyes so far apart."""
         shape = np.array(pixels.shape[:2])
-        for side, smallest, tilt in _SEARCHES:
-            # The second term bounds the work on long, thin images.
-            zoom = min(side / shape.min(), 4 * side / shape.max())
-            step = max(1, int(0.5 / zoom))
-            size = np.maximum(np.rint(shape[::-1] * zoom).astype(int), 1)
-            small = self.cv2.resize(
-                to_grey(pixels[::step, ::step], white),
-                size,
-                interpolation=self.cv2.INTER_AREA,
-            )
-            # A margin lets the cascade see faces that fill the frame.
-            frame = size + side // 4
-            turn = np.exp(1j * np.radians(tilt))
-            origin = complex(*(size - 1) / 2) - turn * complex(*(frame - 1) / 2)
-            view = self.cv2.warpAffine(
-                _as_bytes(small),
-                np.array(
-                    [
-                        [turn.real, -turn.imag, origin.real],
-                        [turn.imag, turn.real, origin.imag],
-                    ]
-                ),
-                frame,
-                flags=self.cv2.INTER_LINEAR | self.cv2.WARP_INVERSE_MAP,
-                borderMode=self.cv2.BORDER_REPLICATE,
-            )
-            boxes, votes = self.face.detectMultiScale2(
-                view,
-                _FACE_SCALE_STEP,
-                _FEWEST_VOTES - 1,
-                minSize=[round(side * smallest)] * 2,
-            )
-            found = [
-                (w, x, y, int(n)) for (x, y, w, _), n in zip(boxes, votes, strict=True)
-            ]
-            for width, x, y, n_votes in sorted(found, reverse=True):
-                middle = complex(x, y) + width * (0.5 + 0.5j + _BOX_OFFSET)
-                axis = turn * width * _BOX_EYE_DISTANCE
-                yield (origin + turn * middle) / zoom, axis / zoom, n_votes
+        side, smallest, tilt, margin = search
+        # The second term bounds the work on long, thin images.
+        zoom = min(side / shape.min(), 4 * side / shape.max())
+        step = max(1, int(0.5 / zoom))
+        size = np.maximum(np.rint(shape[::-1] * zoom).astype(int), 1)
+        small = self.cv2.resize(
+            to_grey(pixels[::step, ::step], white),
+            size,
+            interpolation=self.cv2.INTER_AREA,
+        )
+        frame = size + int(side * margin)
+        turn = np.exp(1j * np.radians(tilt))
+        origin = complex(*(size - 1) / 2) - turn * complex(*(frame - 1) / 2)
+        view = self.cv2.warpAffine(
+            _as_bytes(small),
+            np.array(
+                [
+                    [turn.real, -turn.imag, origin.real],
+                    [turn.imag, turn.real, origin.imag],
+                ]
+            ),
+            frame,
+            flags=self.cv2.INTER_LINEAR | self.cv2.WARP_INVERSE_MAP,
+            borderMode=self.cv2.BORDER_REPLICATE,
+        )
+        boxes, votes = self.face.detectMultiScale2(
+            view,
+            _FACE_SCALE_STEP,
+            _FEWEST_VOTES - 1,
+            minSize=[round(max(side * smallest, least * zoom / _BOX_EYE_DISTANCE))] * 2,
+        )
+        found = [
+            (w, x, y, int(n)) for (x, y, w, _), n in zip(boxes, votes, strict=True)
+        ]
+        for width, x, y, n_votes in sorted(found, reverse=True):
+            middle = complex(x, y) + width * (0.5 + 0.5j + _BOX_OFFSET)
+            axis = turn * width * _BOX_EYE_DISTANCE
+            yield (origin + turn * middle) / zoom, axis / zoom, n_votes
 
     def _refine(self, pixels: np.ndarray, white: float, eyes: Eyes) -> tuple[Eyes, int]:
         """Move each eye to where the cascades see it; also count the eyes seen."""

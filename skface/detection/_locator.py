@@ -1,7 +1,7 @@
 """Locate eyes with no download."""
 
 from collections.abc import Iterator
-from queue import Empty, SimpleQueue
+from contextlib import contextmanager
 from threading import Lock
 
 from ..photos import Face, Photo
@@ -9,9 +9,10 @@ from ._base import BaseDetector
 from ._cascades import Cascades
 
 # Loading the cascades takes longer than using them, so idle ones are kept.
-_idle: SimpleQueue[Cascades] = SimpleQueue()
-# OpenCV's import is not safe in two threads at once.
-_loading = Lock()
+_idle: list[Cascades] = []
+# OpenCV's own number of threads, once for each that is in use.
+_allowed: list[int] = []
+_lock = Lock()
 
 
 class EyeLocator(BaseDetector):
@@ -47,29 +48,30 @@ class EyeLocator(BaseDetector):
         self.n_jobs = n_jobs
 
     def iter_faces(self, photo: Photo) -> Iterator[Face]:
-        """Look for faces, going no further than the caller asks.
+        pixels = photo.pixels()
+        with _borrowed_cascades() as cascades:
+            found = list(cascades.locate(pixels))
+        for right, left in found:
+            centre = (right + left) / 2 + 0.3j * (left - right)
+            corner = 1.2 * abs(left - right) * (1 + 1j)
+            points = right, left, centre - corner, centre + corner
+            right_eye, left_eye, start, end = ((p.real, p.imag) for p in points)
+            yield Face(photo, right_eye, left_eye, box=start + end)
 
-        Parameters
-        ----------
-        photo : Photo
-            It keeps what it decodes.
 
-        Yields
-        ------
-        Face
-            Largest first, with its eyes and box.
-        """
-        try:
-            cascades = _idle.get_nowait()
-        except Empty:
-            with _loading:
-                cascades = Cascades()
-        try:
-            for right, left in cascades.locate(photo.pixels()):
-                centre = (right + left) / 2 + 0.3j * (left - right)
-                corner = 1.2 * abs(left - right) * (1 + 1j)
-                points = right, left, centre - corner, centre + corner
-                right_eye, left_eye, start, end = ((p.real, p.imag) for p in points)
-                yield Face(photo, right_eye, left_eye, box=start + end)
-        finally:
-            _idle.put(cascades)
+@contextmanager
+def _borrowed_cascades() -> Iterator[Cascades]:
+    """Lend cascades. While any are out, OpenCV has one thread, so n_jobs rules."""
+    with _lock:
+        cascades = _idle.pop() if _idle else Cascades()
+        _allowed.append(_allowed[0] if _allowed else cascades.cv2.getNumThreads())
+        if len(_allowed) == 1:
+            cascades.cv2.setNumThreads(1)
+    try:
+        yield cascades
+    finally:
+        with _lock:
+            _idle.append(cascades)
+            n_threads = _allowed.pop()
+            if not _allowed:
+                cascades.cv2.setNumThreads(n_threads)

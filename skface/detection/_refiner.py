@@ -18,7 +18,7 @@ from .._orientations import orientation_cells
 from .._output import FaceOutputMixin
 from .._parallel import parallel_map, slices
 from .._validation import check_positive, listing, object_array
-from ..photos import Face, Samples, as_faces, cut, plausible, similarity, white_level
+from ..photos import Face, Samples, as_faces, cut, plausible, white_level
 
 # The errors that each stage learns from, in eye distances.
 _ERRORS = 0.1, 0.04
@@ -228,7 +228,10 @@ class EyeRefiner(FaceOutputMixin, BaseEstimator):
         windows = np.empty((len(eyes), *layout.window), np.float32)
         for canvas, (right, left), window in zip(canvases, eyes, windows, strict=True):
             unit = (left - right) / layout.eye_distance
-            geometry = similarity((right + left) / 2 - unit * middle, unit)
+            corner = (right + left) / 2 - unit * middle
+            # SciPy takes points as (row, column).
+            matrix = [[unit.real, unit.imag], [-unit.imag, unit.real]]
+            geometry = matrix, (corner.imag, corner.real)
             ndimage.affine_transform(
                 canvas, *geometry, output=window, order=1, mode="nearest"
             )

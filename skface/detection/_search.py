@@ -16,9 +16,9 @@ from ._yunet import Hit
 
 Finder = Callable[[np.ndarray, float], list[Hit]]
 
-# A face's confidence: enough to look closer, and enough to look no further. Faces
-# that are upside down reach 0.9.
-_FAINT, _SURE = 0.5, 0.91
+# A face's confidence: enough to look closer, to count for an orientation, and to look
+# no further. Faces that are upside down reach 0.9.
+_FAINT, _LIKELY, _SURE = 0.5, 0.7, 0.91
 # Upright is likelier, so a turned view must be this much surer, and at least so sure.
 _TURN_MARGIN, _TURNED = 0.02, 0.85
 # Between the quarter turns lie tilts that a face does not reveal, in degrees.
@@ -96,7 +96,8 @@ class _Level:
         for turn in 1, 3, 2:
             if _confidence(best_hits) >= _SURE:
                 break
-            if _confidence(hits := self._judged(turn)) > needed:
+            hits = self._judged(turn)
+            if _confidence(hits) > needed and _evidence(hits) >= _evidence(best_hits):
                 best_turn, best_hits, needed = turn, hits, _confidence(hits)
         return best_turn if _confidence(best_hits) >= _TURNED else None, best_hits
 
@@ -112,7 +113,7 @@ class _Level:
             if again is None:
                 break
             hit, well_sized = again, True
-        if width < _GOOD_WIDTHS[0]:
+        if width < _GOOD_WIDTHS[0] and not first.is_settled:
             # Enlarged, a small face is no clearer, so both looks count the same.
             hit = hit._replace(confidence=(first.confidence + hit.confidence) / 2)
         return hit._replace(is_settled=True)
@@ -153,6 +154,11 @@ def _brightened(rgb: np.ndarray) -> np.ndarray:
         return rgb
     curve = np.linspace(0, 1, 256) ** (np.log(_DARK) / np.log(mean))
     return np.rint(255 * curve).astype(np.uint8)[rgb]
+
+
+def _evidence(hits: list[Hit]) -> float:
+    """Weigh all the faces, so that one odd face does not turn a whole group."""
+    return sum(max(hit.confidence - _LIKELY, 0) for hit in hits)
 
 
 def _confidence(hits: list[Hit]) -> float:

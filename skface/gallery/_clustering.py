@@ -15,7 +15,7 @@ from ..verification import FaceVerifier
 from ._deciding import require_face
 from ._reading import NO_FACE, Sighting, read_photos
 
-THRESHOLD = 0.47
+THRESHOLD = 0.43
 
 # Similarities worked on at a time.
 _MOST_SCORES = 2**22
@@ -30,7 +30,7 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
 
     Parameters
     ----------
-    threshold : float, default=0.47
+    threshold : float, default=0.43
         Two groups are joined while the mean score between their faces is above this.
         Higher values split more people, and mix fewer.
     n_jobs : int, optional

@@ -15,8 +15,8 @@ def compare(
 ) -> Decision:
     """Tell whether two photos show one person, with the pretrained recipe "sface".
 
-    It needs the extra ``pretrained``. Of several faces the largest is judged, and a
-    photo with none is an error.
+    It needs the extra ``pretrained``. Of several faces, a large one at the centre is
+    judged, or else the largest. A photo with none is an error.
 
     Parameters
     ----------
@@ -37,7 +37,7 @@ def compare(
     True
     """
     model, _ = new_model("sface", None, far)
-    first, second = read_photos(model, as_faces([a, b]), "largest")
+    first, second = read_photos(model, as_faces([a, b]), "main")
     probe, other = require_face(first), require_face(second)
     template = model.verifier_.make_template(other.sample[None])
     score = model.verifier_.compare(probe.sample[None], template[None]).item()

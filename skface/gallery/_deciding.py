@@ -17,7 +17,7 @@ _MOST_SCORES = 2**23
 
 
 def require_face(reading: Reading) -> Sighting:
-    """Return the largest face of a photo that must have one."""
+    """Return the first face of a photo that must have one."""
     if reading.fault == NO_FACE:
         raise NoFaceError(no_face_message([reading.name]))
     if reading.fault:
@@ -29,9 +29,7 @@ def remarks(reading: Reading, face: Sighting) -> list[str]:
     """Say why to doubt a decision about this face."""
     said = [f"{reading.name}: {face.flaw}."] if face.flaw else []
     if reading.n_faces > len(reading.sightings):
-        said.append(
-            f"{reading.name} has {reading.n_faces} faces; the largest was judged."
-        )
+        said.append(f"{reading.name} has {reading.n_faces} faces; only one was judged.")
     return said
 
 

@@ -149,7 +149,9 @@ class Gallery:
             return self._enroll(store, current, readings, names, force)
 
     def verify(self, name: str, image: "Face | PhotoLike") -> Decision:
-        """Say whether a photo's largest face is this person.
+        """Say whether a photo shows this person.
+
+        Of several faces, a large one at the centre is judged, or else the largest.
 
         Parameters
         ----------
@@ -165,7 +167,7 @@ class Gallery:
         """
         roster = self._current()
         row = roster.row(name)
-        (photo,) = self._read(roster, [image], "largest")
+        (photo,) = self._read(roster, [image], "main")
         face = _deciding.require_face(photo)
         score = roster.scores(face.sample[None], [row]).item()
         point, margin = roster.points[0], roster.margins[row]

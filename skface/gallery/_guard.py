@@ -6,7 +6,7 @@ import numpy as np
 
 from .._validation import object_array
 from ..verification import BaseVerifier, regular
-from ._reading import Reading, Sighting
+from ._reading import Reading, Sighting, evident
 
 AMBIGUOUS = "it has several faces, and nothing tells which is meant"
 UNLIKE = "it is unlike the person's other photos; force=True enrols it"
@@ -16,9 +16,6 @@ MANY = "the photos given for this name show many people"
 _MOST_REFERENCES = 64
 # So many photos, of which under this share are of any one person, are many people.
 _CROWD, _CROWD_SHARE = 5, 1 / 3
-# Alone, a photo means a face that is this many times as central, or as wide, as all
-# the others; the central one must have at least this share of the largest's width.
-_CLEARLY, _LARGE_ENOUGH = 2, 0.7
 
 
 @dataclass
@@ -125,14 +122,3 @@ def _best_of_each_photo(
     runs = np.split(np.nan_to_num(scores, nan=-np.inf), starts[1:])
     best = starts + [run.argmax() for run in runs]
     return best[scores[best] >= least]
-
-
-def evident(faces: list[Sighting]) -> Sighting | None:
-    """Return the face that a photo plainly shows, of those in it by falling size."""
-    if len(faces) == 1:
-        return faces[0]
-    central, second = sorted(faces, key=lambda face: face.offset)[:2]
-    is_central = _CLEARLY * central.offset < second.offset
-    if is_central and central.size >= _LARGE_ENOUGH * faces[0].size:
-        return central
-    return faces[0] if faces[0].size >= _CLEARLY * faces[1].size else None

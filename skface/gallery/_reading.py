@@ -20,6 +20,10 @@ NO_FACE = "no face was found"
 # Fine detail over coarse: above 0.47 in real photos, and 0.4 after a blur of 3 pixels.
 _LEAST_SHARPNESS = 0.44
 
+# Alone, a photo means a face that is this many times as central, or as wide, as all
+# the others; the central one must have at least this share of the largest's width.
+_CLEARLY, _LARGE_ENOUGH = 2, 0.7
+
 # A face that a recipe is trained on stays in memory at about this size, in pixels.
 _SIDE, _EYE_DISTANCE = 320, 80
 
@@ -60,7 +64,7 @@ def read_photos(
 ) -> list[Reading]:
     """Read samples as far as the purpose needs.
 
-    "largest" and "all" describe that many of a photo's faces. "enroll" adds their
+    "largest", "main" and "all" describe those of a photo's faces. "enroll" adds all
     fingerprints and templates. "train" only finds them, and keeps their pixels.
     """
     named = [(s, getattr(s, "name", f"sample {i}")) for i, s in enumerate(samples)]
@@ -83,6 +87,17 @@ def describe(model: FaceVerifier, sightings: list[Sighting], templates: bool) ->
             sighting.template = model.make_template(faces[i : i + 1])
         elif templates:
             sighting.template = verifier.make_template(samples[i : i + 1])
+
+
+def evident(faces: list[Sighting]) -> Sighting | None:
+    """Return the face that a photo plainly shows, of those in it by falling size."""
+    if len(faces) == 1:
+        return faces[0]
+    central, second = sorted(faces, key=lambda face: face.offset)[:2]
+    is_central = _CLEARLY * central.offset < second.offset
+    if is_central and central.size >= _LARGE_ENOUGH * faces[0].size:
+        return central
+    return faces[0] if faces[0].size >= _CLEARLY * faces[1].size else None
 
 
 def _read_some(
@@ -111,7 +126,8 @@ def _read_photo(model: FaceVerifier, purpose: str, given: Face) -> Reading:
     centre = complex(*image.size) * span / 2
     sightings = [_sighting(face, centre, enrols) for face in faces]
     sightings.sort(key=lambda sighting: -_width(sighting.face))
-    sightings = sightings[: 1 if purpose == "largest" else None]
+    if purpose in ("largest", "main"):
+        sightings = [(purpose == "main" and evident(sightings)) or sightings[0]]
     if purpose != "train":
         describe(model, sightings, enrols)
     if enrols and not model.pretrained:

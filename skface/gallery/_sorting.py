@@ -93,7 +93,7 @@ def sort_faces(photos: Samples, threshold: float = THRESHOLD) -> SortedFaces:
     ----------
     photos : list of paths or of Face
         One that cannot be read does not stop the others.
-    threshold : float, default=0.47
+    threshold : float, default=0.43
         Higher values split more people, and mix fewer.
 
     Returns

@@ -16,10 +16,9 @@ from ..photos import FingerprintIndex, Samples
 from ..recipes import RECIPES, make_recipe
 from ..verification import USUAL_FAR, FaceVerifier, OperatingPoint
 from ._calibration import cross_calibrate
-from ._guard import evident
 from ._import import eyes_of
 from ._rates import has_curve
-from ._reading import Reading, Sighting, as_samples, read_photos
+from ._reading import Reading, Sighting, as_samples, evident, read_photos
 
 Recipe = str | os.PathLike[str] | FaceVerifier
 

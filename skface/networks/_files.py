@@ -7,6 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from .._files import data_folder
+
 
 class Network(NamedTuple):
     """Where a network is published.
@@ -69,7 +71,7 @@ def network_file(model: str | os.PathLike[str]) -> Path:
             )
         return Path(model).absolute()
     url, sha256 = NETWORKS[str(model)]
-    path = _folder() / url.rpartition("/")[2]
+    path = data_folder() / "models" / url.rpartition("/")[2]
     if not path.is_file() or _digest(path) != sha256:
         _download(url, sha256, path)
     return path
@@ -91,14 +93,6 @@ def checksum(model: str | os.PathLike[str]) -> str:
     if model in NETWORKS:
         return NETWORKS[str(model)].sha256
     return _digest(network_file(model))
-
-
-def _folder() -> Path:
-    if home := os.environ.get("SKFACE_DATA"):
-        return Path(home).expanduser().absolute() / "models"
-    import pooch
-
-    return pooch.os_cache("skface") / "models"
 
 
 def _digest(path: Path) -> str:

@@ -5,7 +5,7 @@ from ._decoding import is_photo, to_grey, white_level
 from ._face import Face, Samples, as_faces, plausible, sample_names
 from ._fingerprint import FingerprintIndex, fingerprint, fingerprints
 from ._photo import Photo, PhotoLike
-from ._resampling import cut, similarity, warp
+from ._resampling import cut, sampled, warp
 
 __all__ = [
     "Face",
@@ -21,7 +21,7 @@ __all__ = [
     "is_photo",
     "plausible",
     "sample_names",
-    "similarity",
+    "sampled",
     "to_grey",
     "warp",
     "white_level",

@@ -1,9 +1,9 @@
 """Resample a square of a photo in colour, for the networks."""
 
 import numpy as np
-from PIL import Image
 
 from ._photo import Photo
+from ._resampling import HALF, sampled
 
 # A decoded copy this much coarser than asked for serves better than decoding again.
 _COARSER = 1.3
@@ -27,19 +27,14 @@ def cut_colour(photo: Photo, corner: complex, unit: complex, side: int) -> np.nd
         RGB in uint8, black past the border.
     """
     image, span = photo.view(step=_COARSER * abs(unit))
-    # Pillow measures from the edges of pixels, not from their centres.
-    half = 0.5 + 0.5j
-    corner, unit = (corner + half - unit * half) / span, unit / span
+    corner, unit = (corner + HALF) / span, unit / span
     if (box := int(abs(unit))) > 1:
         corners = corner + unit * side * np.array([0, 1, 1j, 1 + 1j])
         points = np.array([corners.real, corners.imag])
-        start = np.clip(points.min(axis=1) - box, 0, np.subtract(image.size, 1))
+        start = np.clip(points.min(axis=1) - 2 * box, 0, np.subtract(image.size, 1))
         end = np.clip(points.max(axis=1) + box, start + 1, image.size)
         left, top, right, bottom = map(int, (*start, *end))
         image = image.reduce(box, (left, top, right, bottom))
         corner, unit = (corner - complex(left, top)) / box, unit / box
-    matrix = unit.real, -unit.imag, corner.real, unit.imag, unit.real, corner.imag
-    square = image.transform(
-        (side, side), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
-    )
+    square = sampled(image, corner - HALF, unit, 1j * unit, (side, side))
     return np.asarray(square.convert("RGB"))

@@ -1,6 +1,7 @@
 import pickle
+import shutil
 import sys
-from queue import SimpleQueue
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def test_no_face_is_named_and_given_eyes_are_kept(faces):
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
-    monkeypatch.setattr(_locator, "_idle", SimpleQueue())
+    monkeypatch.setattr(_locator, "_idle", [])
     with pytest.raises(ImportError, match="pip install"):
         EyeLocator().transform([np.zeros((9, 9))])
 
@@ -80,6 +81,52 @@ def test_a_tilted_face(shared, degrees):
         "photo", face.right_eye, np.add(face.right_eye, (turned.real, turned.imag))
     )
     assert errors(EyeLocator().transform([np.asarray(tilted)]), [truth]) < 0.15
+
+
+def test_a_tilted_subject_wins_over_a_smaller_upright_bystander(shared):
+    subject, bystander = (
+        Image.open(f.image) for f in load_images(shared / "faces/bioid")[0:20:10]
+    )
+    for degrees in -25, 25:
+        photo = Image.new("L", (900, 429), 90)
+        photo.paste(subject.resize((576, 429)).rotate(degrees, Image.BICUBIC))
+        photo.paste(bystander, (530, 50))
+        first, *others = EyeLocator().detect(photo)
+        assert first.left_eye[0] < 500 < others[0].right_eye[0]
+
+
+def test_tight_crops(shared):
+    truth = []
+    for face in load_images(shared / "faces/bioid")[::4]:
+        right, left = face.complex_eyes
+        side = round(1.9 * abs(left - right))
+        corner = np.round((right + left) / 2 - side * (0.5 + 0.3j))
+        x, y = int(corner.real), int(corner.imag)
+        eyes = (face.complex_eyes - corner).view(float).reshape(2, 2)
+        truth.append(
+            Face(Image.open(face.image).crop((x, y, x + side, y + side)), *eyes)
+        )
+    located = EyeLocator().locate([face.without_eyes() for face in truth])[0]
+    assert np.mean(errors(located, truth) < 0.25) >= 0.93
+
+
+def test_cascades_load_from_a_path_with_accents_or_say_what_to_do(
+    monkeypatch, tmp_path
+):
+    cv2 = pytest.importorskip("cv2")
+    data = tmp_path / "Zoë/data"
+    data.mkdir(parents=True)
+    source = Path(cv2.__file__).parent / "data"
+    monkeypatch.setattr(cv2, "__file__", str(data.with_name("__init__.py")))
+    monkeypatch.setattr(sys, "base_prefix", str(tmp_path))
+    monkeypatch.setattr(_locator, "_idle", [])
+    with pytest.raises(ImportError, match=r"no usable haarcascade.*pip uninstall"):
+        EyeLocator().detect(np.zeros((9, 9)))
+    for file in source.glob("*[2s].xml"):
+        shutil.copy(file, data)
+    n_threads = cv2.getNumThreads()
+    assert EyeLocator().detect(np.zeros((9, 9))) == []
+    assert cv2.getNumThreads() == n_threads
 
 
 def test_turned_faces_behind_glasses_are_found(shared):

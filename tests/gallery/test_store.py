@@ -106,7 +106,9 @@ def test_simultaneous_enrolments_lose_nothing(trained, folder):
     )
     names = ["synthetic-012", "synthetic-013"]
     trained.summary()
-    processes = [enroll_process(trained, folder / name, prelude) for name in names]
+    processes = [
+        enroll_process(trained, folder / name, prelude, "--force") for name in names
+    ]
     assert [process.wait() for process in processes] == [0, 0]
     assert list(trained.summary().people)[12:] == names
 

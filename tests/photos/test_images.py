@@ -1,10 +1,15 @@
+import io
+import struct
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
-from PIL import Image
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image, ImageOps
 
 from skface import Face, FaceNormalizer
-from skface.photos import _decoding
+from skface.photos import _decoding, fingerprint
 
 
 def window(image):
@@ -88,6 +93,112 @@ def test_pixel_limit_comes_before_decoding(tmp_path, monkeypatch):
         window(tmp_path / "header.pgm")
 
 
+@given(
+    st.sampled_from(
+        [
+            ("PNG", "L"),
+            ("PNG", "P"),
+            ("PNG", "RGBA"),
+            ("JPEG", "RGB"),
+            ("JPEG", "CMYK"),
+            ("TIFF", "L"),
+            ("WEBP", "RGB"),
+        ]
+    ),
+    st.integers(1, 8),
+    st.integers(0, 99),
+)
+def test_every_form_of_a_photo_gives_one_window(
+    tmp_path_factory, kind, orientation, seed
+):
+    path, exif = tmp_path_factory.mktemp("photo") / "photo", Image.Exif()
+    exif[0x0112] = orientation
+    noise = np.random.default_rng(seed).integers(256, size=(30, 24, 3), dtype=np.uint8)
+    Image.fromarray(noise).convert(kind[1]).save(path, kind[0], exif=exif)
+    content = path.read_bytes()
+    upright = ImageOps.exif_transpose(Image.open(io.BytesIO(content)))
+    rgb = np.asarray(upright.convert("RGB"))
+    written = io.BytesIO(content)
+    written.seek(0, io.SEEK_END)
+    with path.open("rb") as file:
+        forms = [
+            str(path),
+            content,
+            written,
+            file,
+            Image.open(io.BytesIO(content)),
+            upright,
+        ]
+        faces = [
+            Face(form) for form in [*forms, rgb, rgb / 255, rgb.astype(np.uint16) * 257]
+        ]
+    for face in faces:
+        assert_allclose(window(face), window(path), atol=1e-5)
+    assert len({fingerprint(face) for face in faces[:-2]}) == 1
+
+
+@pytest.mark.parametrize("kind", ["HEIF", "AVIF"])
+def test_what_phones_make(pixels, kind):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6
+    sideways = Image.fromarray(np.rot90(pixels)).convert("RGB")
+    if kind == "HEIF":
+        encoder = pytest.importorskip("pillow_heif")
+        encoder.encode(
+            "RGB",
+            sideways.size,
+            sideways.tobytes(),
+            file,
+            quality=95,
+            exif=exif.tobytes(),
+        )
+    else:
+        sideways.save(file, kind, quality=95, exif=exif)
+    assert_allclose(window(file), window(pixels), atol=0.04)
+
+
+def test_an_odd_exif_tag_does_not_matter(pixels):
+    """The GPS altitude is signed, which the standard does not allow."""
+    tags = struct.pack("<HHHLH2xHHLL4x", 2, 0x0112, 3, 1, 6, 0x8825, 4, 1, 38)
+    altitude = struct.pack("<HHHLL4x2l", 1, 6, 10, 1, 56, -20, 1)
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + tags + altitude
+    Image.fromarray(np.rot90(pixels)).save(file := io.BytesIO(), "JPEG", exif=exif)
+    assert Face(file).pixels().shape == pixels.shape
+
+
+def test_108_megapixels_give_no_warning():
+    Image.new("L", (12_000, 9000), 77).save(file := io.BytesIO(), "JPEG")
+    image, span = Face(file).photo.view(side=1000)
+    assert (image.size, span) == ((1500, 1125), 8)
+
+
+@pytest.mark.parametrize(
+    ("X", "cause"),
+    [
+        (np.zeros((40, 30, 3)), "single photo in a list"),
+        (Image.new("RGB", (30, 40)), "single photo in a list"),
+        (b"P5 1 1 255 x", "single photo in a list"),
+        ([np.linspace(-1, 1, 100).reshape(10, 10)], "sample 0.*black must be 0"),
+        ([np.zeros((3, 40, 30))], r"sample 0.*\(rows, columns, 3\)"),
+        ([io.StringIO("P5")], "sample 0.*'rb'"),
+    ],
+)
+def test_forms_that_would_be_misread(X, cause):
+    with pytest.raises(ValueError, match=cause):
+        FaceNormalizer().fit_transform(X)
+
+
+def test_a_relative_path_keeps_its_meaning(pixels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(pixels).save("ada.png")
+    face = Face("ada.png")
+    before = fingerprint(face)
+    monkeypatch.chdir(tmp_path.parent)
+    assert_array_equal(face.pixels(), pixels)
+    Image.fromarray(pixels[1:]).save(tmp_path / "ada.png")
+    assert (face.name, fingerprint(face) == before) == ("ada.png", False)
+
+
 def test_missing_file():
     with pytest.raises(FileNotFoundError, match=r"nobody\.png"):
         window("nobody.png")
@@ -101,6 +212,8 @@ def test_missing_file():
         (((30, 40), (300, 40)), "outside"),
         (((30, 40), (np.nan, 40)), "NaN"),
         (((30, 40), None), "both"),
+        (((40, 30), (42, 60)), r"not \(y, x\)"),
+        (((42, 30), (40, 60)), r"not \(y, x\)"),
     ],
 )
 def test_bad_eyes(pixels, tmp_path, eyes, cause):

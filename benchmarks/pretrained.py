@@ -1,0 +1,120 @@
+"""Detection, and the false-accept rate of the recipe sface, on real photos.
+
+python benchmarks/pretrained.py FACES [SECTION ...]
+"""
+
+import csv
+import io
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from faces import SETS, embed, load
+from PIL import Image
+from spoilings import SPOILINGS, spoilt
+
+from skface import FaceDetector, make_recipe
+from skface.datasets import load_protocol
+
+
+def groups(folder):
+    """A face is found if a box's centre lies in its own."""
+    boxes, n_found, n_false = defaultdict(list), 0, 0
+    for row in csv.DictReader((folder / "groups/boxes.csv").read_text().splitlines()):
+        path = row.pop("path")
+        boxes[path].append(np.reshape([*map(float, row.values())], (2, 2)))
+    total = sum(map(len, boxes.values()))
+    for path in sorted(folder.glob("groups/*.jpg")):
+        left = dict(enumerate(boxes[path.name]))
+        for face in FaceDetector().detect(path):
+            centre = np.reshape(face.box, (2, 2)).mean(axis=0)
+            hits = [
+                i for i, (a, b) in left.items() if all((a <= centre) & (centre <= b))
+            ]
+            n_found, n_false = n_found + bool(hits), n_false + (not hits)
+            left.pop(hits[0] if hits else None, None)
+    print(f"groups: {n_found} of {total} found, and {n_false} false")
+
+
+def turned(degrees):
+    return lambda image, face: image.rotate(degrees, Image.Resampling.BICUBIC, True)
+
+
+def enlarged(image, face):
+    image.resize((4000, 3000)).save(file := io.BytesIO(), "JPEG", quality=90)
+    return file
+
+
+def cropped(image, face):
+    right, left = face.complex_eyes.tolist()
+    side = 1.9 * abs(left - right)
+    corner = (right + left) / 2 - side * (0.5 + 0.3j)
+    return image.crop(
+        (corner.real, corner.imag, corner.real + side, corner.imag + side)
+    )
+
+
+def changes(folder):
+    """Enrol gt's clients, and identify changed copies of their test photos."""
+    protocol = load_protocol(folder / "protocols/gt.csv")
+    model = make_recipe("sface").fit(*protocol.train)
+    X, y = (column[protocol.test[1].astype(bool)] for column in protocol.test)
+    ways = {f"Turned by {d}": turned(d) for d in (0, 90, 180, 270, 35, -35)}
+    for name, change in (ways | {"12 MP": enlarged, "Cropped": cropped}).items():
+        photos = [change(Image.open(face.image), face) for face in X]
+        print(f"{name}: {np.mean(model.identify(photos) == y):.1%} of {len(y)} named")
+
+
+def pair_rates(vectors, y):
+    """Return the FAR and FRR of all pairs, at compare's default threshold."""
+    model = make_recipe("sface").without_people()
+    samples = model.verifier_.prepare(vectors)
+    accepted = model.verifier_.compare(samples, samples) >= model.threshold_
+    same = y[:, None] == y
+    return accepted[~same].mean(), 1 - accepted[
+        same & ~np.eye(len(y), dtype=bool)
+    ].mean()
+
+
+def sets(folder):
+    print("| Set | No face | FAR | FRR |")
+    for name in SETS:
+        faces, vectors, y, found = embed(*load(folder, name))
+        print_row(name, 1 - found, *pair_rates(vectors, y))
+        if name == "muct":
+            sex = np.array([face.image.stem[-2] for face in faces])
+            for group in "fm":
+                rows = sex == group
+                print_row(f"muct, {group}", np.nan, *pair_rates(vectors[rows], y[rows]))
+
+
+def spoilings(folder):
+    """The quality rule was chosen on a fifth of muct's people; these are others."""
+    print("| Both photos spoilt | No face | FAR | FRR |")
+    for name, step in ("muct", 1), ("gt", 4), ("orl", 2), ("lfw", 30):
+        X, y = load(folder, name)
+        if name == "muct":
+            chosen_on = np.unique(load(folder, name, development=True)[1])[::5]
+            rows = np.isin(y, np.setdiff1d(y, chosen_on)[::4])
+            X, y, step = X[rows], y[rows], 3
+        faces, _, y, _ = embed(X[::step], y[::step])
+        for way in SPOILINGS:
+            _, vectors, kept, found = embed([spoilt(way, face) for face in faces], y)
+            print_row(f"{name}: {way}", 1 - found, *pair_rates(vectors, kept))
+
+
+def print_row(name, *rates):
+    print(
+        f"| {name} |",
+        " | ".join(f"{100 * rate:.2f}" for rate in rates),
+        "|",
+        flush=True,
+    )
+
+
+SECTIONS = {section.__name__: section for section in (groups, changes, sets, spoilings)}
+
+if __name__ == "__main__":
+    for section in sys.argv[2:] or SECTIONS:
+        SECTIONS[section](Path(sys.argv[1]))
