@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .._files import data_folder
 from ._folder import load_people
 from ._walk import visible_entries
 
