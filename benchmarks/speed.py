@@ -10,6 +10,7 @@ import warnings
 from pathlib import Path
 
 import speed_parts
+import speed_pretrained
 import speed_systems
 from timing import HEADER
 
@@ -19,6 +20,10 @@ SECTIONS = {
     "eigenfaces": speed_parts.eigenfaces,
     "features": speed_parts.features,
     "metrics": speed_parts.metrics,
+    "pretrained": speed_pretrained.networks,
+    "gallery": speed_pretrained.gallery,
+    "clusters": speed_pretrained.clusters,
+    "search": speed_systems.search,
     "cores": speed_systems.cores,
     "systems": speed_systems.systems,
     "commands": speed_systems.commands,

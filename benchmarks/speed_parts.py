@@ -19,7 +19,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestCentroid
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from timing import row, seconds
+from timing import on_threads, row, seconds
 
 import skface
 from skface._parallel import parallel_map, slices
@@ -53,7 +53,7 @@ def sklearn_mixture(ubm, **options):
 
 def sklearn_em_seconds(ubm, vectors):
     """Time an iteration, with the closing E-step of fit counted as a whole one."""
-    return seconds(lambda: sklearn_mixture(ubm, max_iter=5).fit(vectors)) / 6
+    return seconds(lambda: sklearn_mixture(ubm, max_iter=2).fit(vectors)) / 3
 
 
 def sklearn_scores(model, probes, n_clients, batch=2048):
@@ -98,19 +98,23 @@ def mixture(faces):
         vectors,
         ("Bob", lambda: bob.acc_stats(vectors[::10]), 10),
     )
-    peers = [
-        (name, seconds(partial(sklearn_scores, model, probes, 1, batch), budget=5), 200)
-        for name, batch in (("scikit-learn", 10**6), ("the same, fed in batches", 2048))
-    ]
     row(
-        "Score 1,760 probes x 200 clients, exactly",
-        lambda: exact.score_samples(probes),
-        *peers,
+        "Score 440 probes x 200 clients, exactly",
+        lambda: exact.score_samples(probes[::4]),
+        (
+            "scikit-learn, in batches",
+            partial(sklearn_scores, model, probes[::4], 4),
+            50,
+        ),
     )
-    row("The same, `top_c=10`", lambda: model.score_samples(probes), *peers)
     row(
-        "One probe x 200 clients",
-        lambda: model.score_samples(probes[:1]),
+        "The same, `top_c=10`, the default",
+        lambda: model.score_samples(probes[::4]),
+        ("exactly, as above", lambda: exact.score_samples(probes[::4])),
+    )
+    row(
+        "One probe x 200 clients, exactly",
+        lambda: exact.score_samples(probes[:1]),
         ("scikit-learn", lambda: sklearn_scores(model, probes[:1], 200)),
     )
 
@@ -122,9 +126,9 @@ def mixture(faces):
     )
     adapt = partial(GMMMachine, 512, trainer="map", ubm=bob, max_fitting_steps=1)
     row(
-        "Enrol 200 clients x 990 windows, from the files",
-        lambda: extended.fit(*protocol.train),
-        ("Bob, given the features", lambda: adapt().fit(windows), 200),
+        "Enrol 20 clients x 990 windows, from the files",
+        lambda: extended.fit(*(column[:60] for column in protocol.train)),
+        ("Bob, given the features", lambda: adapt().fit(windows[::10]), 200),
     )
 
     rng = np.random.default_rng(0)
@@ -133,15 +137,14 @@ def mixture(faces):
     ]
     for name, data, n in (
         ("muct", bags, 32),
-        ("muct", bags, 2048),
         ("ragged 39-D bags", speech, 256),
     ):
-        other = skface.GMMUBMVerifier(n, max_iter=3, random_state=0).fit(
+        other = skface.GMMUBMVerifier(n, top_c=None, max_iter=3, random_state=0).fit(
             data[:200], np.arange(200) // 2
         )
         em_rows(f"{name}, {n:,} Gaussians", other.ubm_, np.vstack(data))
         row(
-            f"Score 200 x 100 clients, {name}, {n:,} Gaussians",
+            f"Score 200 x 100 clients, {name}, {n:,} Gaussians, exactly",
             partial(other.score_samples, data[:200]),
             ("scikit-learn", partial(sklearn_scores, other, data[:200], 4), 25),
         )
@@ -193,7 +196,6 @@ def mlp(faces):
         row(
             f"Train {n_clients} MLPs, {shape[0]}x{shape[1]}, 10 epochs of Adam",
             partial(model.enroll, X, y),
-            ("scikit-learn", partial(joblib.Parallel(1), calls)),
             ("scikit-learn, a process per core", partial(pool, calls)),
         )
 
@@ -217,18 +219,18 @@ def eigenfaces(faces):
         0, 0.05, (10_000, 4096)
     )
     for rows, solvers in (
-        (images[train].reshape(280, -1), ["full", "arpack"]),
-        (large, ["covariance_eigh", "arpack"]),
+        (images[train].reshape(280, -1), ["full", "arpack", "randomized"]),
+        (large, ["arpack", "randomized"]),
     ):
-        for data in (rows.astype(float), rows.astype(np.float32)):
-            row(
-                f"90 eigenfaces of {len(data):,} x 4,096, {data.dtype}",
-                partial(skface.Eigenfaces(90).fit, data),
-                *(
-                    (f"`PCA`, {s}", partial(PCA(90, svd_solver=s).fit, data))
-                    for s in solvers
-                ),
-            )
+        data = rows.astype(np.float32)
+        row(
+            f"90 eigenfaces of {len(data):,} x 4,096, {data.dtype}",
+            partial(skface.Eigenfaces(90).fit, data),
+            *(
+                (f"`PCA`, {s}", partial(PCA(90, svd_solver=s).fit, data))
+                for s in solvers
+            ),
+        )
     ours = make_pipeline(skface.Eigenfaces(90), skface.CentroidClassifier())
     opencv, pixels = (
         cv2.face.EigenFaceRecognizer_create(90),
@@ -267,9 +269,9 @@ def opencv_window(face):
     right, left = complex(*face.right_eye), complex(*face.left_eye)
     a = 33 / (left - right)
     b = 15 + 16j - a * right
-    image = cv2.GaussianBlur(
-        cv2.imread(str(face.image), 0).astype(np.float32), (0, 0), 0.5
-    )
+    sigma = 0.5 * max(abs(a) ** -2 - 1, 1e-6) ** 0.5
+    image = cv2.imread(str(face.image), 0).astype(np.float32)
+    image = cv2.GaussianBlur(image, (2 * int(3 * sigma + 0.5) + 1,) * 2, sigma)
     return cv2.warpAffine(
         image, np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]]), (64, 80)
     )
@@ -321,12 +323,19 @@ def features(faces):
     row(
         "`FaceNormalizer`, 600 files",
         transform(skface.FaceNormalizer(), X),
-        ("OpenCV", lambda: list(map(opencv_window, X))),
+        ("an OpenCV loop", lambda: list(map(opencv_window, X))),
+        ("the same on a thread per core", on_threads(opencv_window, X)),
     )
     row(
         "`TanTriggs`, 600 windows",
         transform(skface.TanTriggs(), W),
-        ("OpenCV and NumPy", lambda: list(map(opencv_tan_triggs, W))),
+        (
+            "OpenCV and NumPy, the better of one thread and two",
+            min(
+                seconds(lambda: list(map(opencv_tan_triggs, W))),
+                seconds(on_threads(opencv_tan_triggs, W)),
+            ),
+        ),
     )
     row(
         "`DCTMod2`",
@@ -363,7 +372,11 @@ def features(faces):
         "scikit-learn's LDA",
         seconds(lambda: LinearDiscriminantAnalysis().fit(V, y).decision_function(V)),
     )
-    for model in (skface.CosineVerifier(), skface.CohortNormalizer()):
+    for model in (
+        skface.CosineVerifier(),
+        skface.PLDAVerifier(),
+        skface.CohortNormalizer(),
+    ):
         row(
             f"`{type(model).__name__}`, fit and score",
             lambda m=model: m.fit(V, y).score_samples(V),

@@ -1,10 +1,12 @@
 """Time two ways of doing a job, and print a row of a Markdown table."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
@@ -13,7 +15,7 @@ HEADER = (
 )
 
 
-def seconds(job, budget=2.0):
+def seconds(job, budget=1.0):
     """Return the best time of as many runs as fit in the budget, and at least one."""
     times = []
     while sum(times) < budget and len(times) < 200:
@@ -21,6 +23,17 @@ def seconds(job, budget=2.0):
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def on_threads(function, items, size=16):
+    """Return a job that maps a function over items, with a thread per core."""
+
+    def job():
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(lambda part: list(map(function, part)), parts))
+
+    parts = [items[start : start + size] for start in range(0, len(items), size)]
+    return job
 
 
 def measure(job):

@@ -119,8 +119,10 @@ def _download(url: str, sha256: str, path: Path) -> None:
             progressbar=sys.stderr.isatty(),
         )
     except (OSError, ValueError) as error:
+        others = " and ".join(n.url for n in NETWORKS.values() if n.url != url)
         raise OSError(
             f"The network {path.name} {problem}, and could not be downloaded. Fetch "
             f"{url} on another machine and put it in {path.parent}, or work offline "
-            f"with recipe='supervector'. The cause: {error}"
+            f"with recipe='supervector'. The recipe sface also needs {others}. The "
+            f"cause: {error}"
         ) from error

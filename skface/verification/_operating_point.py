@@ -11,8 +11,8 @@ from ..metrics import Curve, Interval, Trials, check_far, confidence_intervals
 # A FAR is read off the scores while this many lie above it, and extrapolated beyond.
 _RELIABLE = 30
 
-# With no FAR asked for, identification may name at least this share of strangers.
-USUAL_FAR = 0.01
+# With no FAR asked for, identification aims at a share of strangers in this range.
+USUAL_FAR, _MOST_UNASKED = 0.01, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,9 @@ class OperatingPoint:
     threshold : float
         ``verify`` accepts a score of at least this.
     target_far : float
-        The FAR asked for; if none was, the EER, but at least 1%.
+        The FAR asked for, and the share of strangers that identification may name. If
+        none was, it is the EER, or from 1 to 5% if that is more: the least that so
+        many strangers' photos could show.
     far, frr : float
         The rates measured at the threshold.
     far_interval, frr_interval : (float, float)
@@ -98,7 +100,7 @@ class OperatingPoint:
         intervals = confidence_intervals(trials, threshold + rise)
         return cls(
             threshold + rise,
-            max(rates.hter, USUAL_FAR) if far is None else far,
+            max(rates.hter, _provable_rate(trials)) if far is None else far,
             *rates[:2],
             *intervals[:2],
             len(genuine),
@@ -212,6 +214,12 @@ def trials_needed(far: float) -> int:
     if check_far(far) in (0, 1):
         raise ValueError(f"far must be between 0 and 1, such as 0.01; got {far}.")
     return math.ceil(3 / far - 1e-9)
+
+
+def _provable_rate(trials: Trials) -> float:
+    """Apply the rule of three to the strangers' photos, within reason."""
+    n_photos = np.count_nonzero(np.bincount(trials.probe[~trials.y_true]))
+    return float(np.clip(3 / n_photos, USUAL_FAR, _MOST_UNASKED))
 
 
 def far_curve(impostor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -182,6 +182,15 @@ def test_embeddings_in_pandas():
         model.predict(X)
 
 
+def test_an_eer_of_zero_does_not_make_identification_absurd():
+    rng = np.random.default_rng(0)
+    y = np.append(np.arange(24).repeat(3), np.full(60, -1))
+    scores = np.where(y[:, None] == np.arange(24), 4, rng.normal(size=(len(y), 24)))
+    point = OperatingPoint.from_trials(Trials.from_scores(y, scores, np.arange(24)))
+    assert (point.far, point.frr, point.miss_rate(24)) == (0, 0, 0)
+    assert point.stranger_rate(24) <= 0.05
+
+
 def test_the_identification_threshold_tightens_with_the_gallery():
     scores = np.random.default_rng(0).exponential(size=(510, 10))
     trials = Trials.from_scores(np.arange(510), scores, np.arange(10))
