@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -92,6 +93,15 @@ def read_table(
 def _column_names(line: str, separator: str) -> list[str]:
     [cells] = csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
     return [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
+
+
+@contextmanager
+def at_line(path: Path, line: int) -> Iterator[None]:
+    """Put the file and the line before the message of an error."""
+    try:
+        yield
+    except (ValueError, FileNotFoundError) as error:
+        raise type(error)(f"{path}, line {line}: {error}") from None
 
 
 def parse_number(cell: str) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
 
-from .._tables import parse_number, text_lines
+from .._tables import at_line, parse_number, text_lines
 from ..photos import Face
 
 Point = tuple[float, float]
@@ -70,12 +70,10 @@ def read_eye_lists(paths: Iterable[Path]) -> dict[str, tuple[Point, Point]]:
     eyes: dict[str, tuple[Point, Point]] = {}
     for path in paths:
         for line, (name, *numbers) in _rows(path):
-            try:
+            with at_line(path, line):
                 right, left = sorted(_points(numbers))
                 if eyes.setdefault(Path(name).stem, (right, left)) != (right, left):
                     raise ValueError(f"{name} was listed before, with other eyes.")
-            except ValueError as error:
-                raise ValueError(f"{path}, line {line}: {error}") from None
     return eyes
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from .._names import check_spelling, clean_name
-from .._tables import column_names, parse_number, read_table
+from .._tables import at_line, column_names, parse_number, read_table
 from .._validation import check_choice
 from ..photos import Face
 from ._protocol import SPLITS, Protocol
@@ -41,12 +41,10 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
     rows = read_table(path, _REQUIRED, (*_EYES, *extras))
     for line, (image, subject, split, *cells) in rows:
         subject, eyes = clean_name(subject), cells[: len(_EYES)]
-        try:
+        with at_line(path, line):
             check_choice(split.lower(), "split", SPLITS)
             check_spelling(subject, spellings)
             faces.append(_face(path.parent / image.replace("\\", "/"), eyes))
-        except (ValueError, FileNotFoundError) as error:
-            raise type(error)(f"{path}, line {line}: {error}") from None
         subjects.append(subject)
         splits.append(split.lower())
         for name, cell in zip(extras, cells[len(_EYES) :], strict=True):

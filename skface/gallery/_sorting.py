@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from .._files import Outputs
 from .._names import clean_name, clean_names
-from .._tables import parse_number, protect, read_table, unprotect
+from .._tables import at_line, parse_number, protect, read_table, unprotect
 from .._validation import check_positive, object_array
 from ..photos import Face, Samples, as_faces
 from ._clustering import THRESHOLD, group, pretrained_model
@@ -128,27 +129,28 @@ def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]
         The names.
     """
     path = Path(path)
-    rows = list(read_table(path, ("cluster", "path"), ("name", *_BOX)))
-    given: dict[str, set[str]] = {}
-    for _, (cluster, _, name, *_) in rows:
-        given.setdefault(cluster, set()).update(
-            [clean_name(unprotect(name))] if name else []
-        )
+    rows = []
+    given: dict[int, set[str]] = defaultdict(set)
+    for line, (cell, image, name, *box) in read_table(
+        path, ("cluster", "path"), ("name", *_BOX)
+    ):
+        with at_line(path, line):
+            if not (number := parse_number(cell)).is_integer():
+                raise ValueError(f"the cluster is {cell!r}, not a whole number.")
+        name = clean_name(unprotect(name))
+        given[int(number)].update([name] if name else [])
+        rows.append((line, int(number), unprotect(image), name, box))
     faces, names = [], []
-    for line, (cluster, image, name, *box) in rows:
-        try:
+    for line, cluster, image, name, box in rows:
+        with at_line(path, line):
             if not name and len(given[cluster]) > 1:
                 raise ValueError(
                     f"cluster {cluster} has several names, and this row has none. Name "
                     "every row of it, or delete this one."
                 )
             if given[cluster]:
-                faces.append(
-                    _face(path.parent / unprotect(image).replace("\\", "/"), box)
-                )
-                names.append(unprotect(name) or min(given[cluster]))
-        except (ValueError, FileNotFoundError) as error:
-            raise type(error)(f"{path}, line {line}: {error}") from None
+                faces.append(_face(path.parent / image.replace("\\", "/"), box))
+                names.append(name or min(given[cluster]))
     if not faces:
         raise ValueError(f"{path} has no names yet; put them in its column 'name'.")
     return object_array(faces), clean_names(names)

@@ -54,6 +54,7 @@ class Photo:
             self.source.flags.writeable = False
         self._keeps = False
         self._decoded: tuple[np.ndarray, int] | None = None
+        self._viewed: tuple[np.ndarray, Image.Image] | None = None
         self._digests: dict[tuple[int, ...], str] = {}
 
     def __repr__(self) -> str:
@@ -63,12 +64,12 @@ class Photo:
         return np.array(self.pixels(), dtype, copy=copy)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_decoded": None}
+        return vars(self) | {"_decoded": None, "_viewed": None}
 
     @property
     def n_kept_bytes(self) -> int:
         """The memory that decoded pixels take; see :meth:`kept`."""
-        return self._decoded[0].nbytes if self._decoded else 0
+        return sum(kept[0].nbytes for kept in (self._decoded, self._viewed) if kept)
 
     def kept(self) -> Self:
         """Return the same photo, keeping what it decodes for as long as it lives.
@@ -107,17 +108,17 @@ class Photo:
         Returns
         -------
         image : PIL image
-            Grey or RGB.
+            Grey or RGB. It must not be changed.
         span : int
             How many of the photo's pixels one of the image's spans.
         """
         pixels, span = self._pixels(side, step)
-        if pixels.ndim == 3:
-            pixels = pixels[..., :3] if pixels.shape[2] > 2 else pixels[..., 0]
-        if pixels.dtype != np.uint8:
-            levels = np.multiply(pixels, 255 / white_level(pixels), dtype=np.float32)
-            pixels = np.rint(levels.clip(0, 255)).astype(np.uint8)
-        return Image.fromarray(pixels), span
+        viewed = self._viewed
+        if viewed is None or viewed[0] is not pixels:
+            viewed = pixels, _as_image(pixels)
+        if self._keeps:
+            self._viewed = viewed
+        return viewed[1], span
 
     def digest(self) -> str:
         """Hash the picture, whatever its name, format or pixel type.
@@ -149,6 +150,15 @@ class Photo:
         if self._keeps:
             self._decoded = decoded
         return decoded
+
+
+def _as_image(pixels: np.ndarray) -> Image.Image:
+    if pixels.ndim == 3:
+        pixels = pixels[..., :3] if pixels.shape[2] > 2 else pixels[..., 0]
+    if pixels.dtype != np.uint8:
+        levels = np.multiply(pixels, 255 / white_level(pixels), dtype=np.float32)
+        pixels = np.rint(levels.clip(0, 255)).astype(np.uint8)
+    return Image.fromarray(pixels)
 
 
 def digest_numbers(numbers: ArrayLike) -> str:

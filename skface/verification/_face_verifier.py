@@ -147,7 +147,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     @property
     def pretrained(self) -> bool:
         """Whether no part learns, so that faces can be compared with no fit."""
-        parts = [p for p in (self.features, self.verifier) if p is not None]
+        parts = [p for p in (self.verifier, self.features) if p is not None]
         return not any(get_tags(part).requires_fit for part in parts)
 
     def fit(self, X: Samples, y: ArrayLike) -> Self:
