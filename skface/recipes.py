@@ -67,7 +67,9 @@ def _supervector() -> FaceVerifier:
 def _supervector_large() -> FaceVerifier:
     streams = {"inner": _inner_face(), "face": _whole_face(), "head": _whole_head()}
     union = FeatureUnion(
-        [(name, make_pipeline(*steps)) for name, steps in streams.items()]
+        [(name, make_pipeline(*steps)) for name, steps in streams.items()],
+        # At full weight, the streams with shading cost too much in harsh light.
+        transformer_weights={"face": 0.7, "head": 0.7},
     )
     return _with_plda([union], max_feature_images=300)
 
