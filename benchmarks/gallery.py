@@ -8,6 +8,7 @@ Every photo goes through `Gallery`. To save time, each is read only once per mod
 import argparse
 import tempfile
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from itertools import permutations
 from pathlib import Path
@@ -18,7 +19,7 @@ from spoilings import SPOILINGS, spoilt
 
 from skface import Face, FaceClusterer, Gallery, make_recipe
 from skface.detection import find_faces
-from skface.gallery import _reading
+from skface.gallery import _deciding, _reading
 
 
 def read_once():
@@ -78,20 +79,16 @@ def new_gallery():
         yield Gallery(Path(folder, "gallery"))
 
 
-def accepted(gallery, photos, names):
+def accepted(roster, readings, names):
     """Return what verify decides, as (photo, name); NaN for a photo with no face."""
-    roster = gallery._current()
     rows = [roster.row(name) for name in names]
     thresholds = roster.points[0].threshold + roster.margins[rows]
-    return np.array(
-        [
-            roster.scores(reading.sightings[0].sample[None], rows)[0] >= thresholds
-            if reading.sightings
-            else np.full(len(rows), np.nan)
-            for reading in gallery._read(roster, photos, "main")
-        ],
-        float,
-    )
+    decisions = np.full((len(readings), len(rows)), np.nan)
+    for decision, reading in zip(decisions, readings, strict=True):
+        if faces := reading.sightings:
+            face = _reading.evident(faces) or faces[0]
+            decision[:] = roster.scores(face.sample[None], rows)[0] >= thresholds
+    return decisions
 
 
 def later_rates(gallery, enrolled, probes, strangers):
@@ -103,13 +100,16 @@ def later_rates(gallery, enrolled, probes, strangers):
         names, skipped = list(summary.added), len(summary.skipped) / len(X)
     if not names:
         return np.nan, np.nan, np.nan, skipped
-    decisions = [d for d in gallery.identify(strangers) if d.score is not None]
-    X, y = named(probes, "later")
+    roster, (X, y) = gallery._current(), named(probes, "later")
+    strangers, probes = (gallery._read(roster, Z, "all") for Z in (strangers, X))
+    largest = [replace(r, sightings=r.sightings[:1]) for r in strangers if r.sightings]
     own = y[:, None] == np.array(names)
     return (
-        np.nanmean(accepted(gallery, strangers, names)),
-        np.mean([decision.accepted for decision in decisions]),
-        1 - np.nansum(accepted(gallery, X, names)[own]) / own.sum(),
+        np.nanmean(accepted(roster, strangers, names)),
+        np.mean(
+            [decision.accepted for decision in _deciding.identify(roster, largest)]
+        ),
+        1 - np.nansum(accepted(roster, probes, names)[own]) / own.sum(),
         skipped,
     )
 

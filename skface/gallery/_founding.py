@@ -59,7 +59,7 @@ class Founding:
             raise nothing_usable(dict(reasons))
         self.numbers = {name: i for i, name in enumerate(np.unique(names).tolist(), 1)}
         faces = [(self.numbers[name], face) for name, face in own]
-        self.model = train(self.model, faces + others, self.far)
+        self.model = train(self.model, faces + others, self.far, self.recipe)
         sightings = [face for reading in readings for face in reading.sightings]
         parts = [sightings[part] for part in slices(len(sightings), 32)]
         described = parallel_map(self._describe, parts, self.model.n_jobs, "Enrolling")

@@ -128,12 +128,17 @@ def plain_faces(
 
 
 def train(
-    model: FaceVerifier, faces: list[tuple[int, Sighting]], far: float | None
+    model: FaceVerifier,
+    faces: list[tuple[int, Sighting]],
+    far: float | None,
+    recipe: str,
 ) -> FaceVerifier:
     """Return a calibrated model with nobody enrolled. The background is negative."""
     people = np.array([person for person, _ in faces])
     X = object_array(sighting.face for _, sighting in faces)
-    point = cross_calibrate(model, X, people, far or USUAL_FAR)
+    # A named recipe's folds do without its eye refiner, which is slow to train.
+    folded = make_recipe(recipe) if recipe in RECIPES else model
+    point = cross_calibrate(folded, X, people, far or USUAL_FAR)
     if not hasattr(model, "verifier_"):
         model = clone(model).fit_background(X, people)
         model.background_images_ = {}
