@@ -153,3 +153,7 @@ def _blas() -> ThreadpoolController:
 
 
 _n_cores = cache(joblib.cpu_count)
+
+# glibc hands a freed array back to the system, to fault it in again for the next batch,
+# unless it has seen a larger one freed. Threads then wait for each other's faults.
+np.empty(31 * 2**20, np.uint8)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -134,6 +134,23 @@ def test_the_schema_declares_every_parameter(name):
     assert set(fields(params).values()) == set(inspect.signature(cls).parameters)
 
 
+@pytest.mark.parametrize(
+    "name", ["supervector-large", "gmm-40x32-extended", "mlp-40x32"]
+)
+def test_the_schema_declares_all_fitted_state(name, faces):
+    def check(value):
+        if isinstance(value, list | tuple):
+            for item in value:
+                check(item)
+        elif isinstance(value, BaseEstimator):
+            fitted = {key for key in vars(value) if key[-1] == "_" and key[0] != "_"}
+            assert fitted <= set(fields(SCHEMA[type(value).__name__].state).values())
+            check(list(vars(value).values()))
+
+    model = skface.make_recipe(name, locate_eyes=True).set_params(extension=None)
+    check(model.fit(faces[0][:18:3], faces[1][:18:3]))
+
+
 def test_a_renamed_attribute_keeps_its_key_in_files(small_file, monkeypatch):
     entry = SCHEMA["CosineVerifier"]
     renamed = entry._replace(state=entry.state.replace("mean_", "mean_=centre_"))
@@ -148,7 +165,7 @@ def test_old_files_still_skip_photos_with_no_face(version):
     assert model.predict([np.zeros((60, 60))]).tolist() == [None]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_files_of_every_version_score_as_they_did(version):
     """Each holds small models of drawn faces, some probes, and what they scored."""
     saved = skface.load(DATA / f"format-{version}.npz")

@@ -26,7 +26,7 @@ from ._results import Decision, Summary
 from ._roster import Roster
 from ._store import Store
 from ._summary import summarize
-from ._training import Recipe, recipe_name
+from ._training import Recipe, is_recipe_of
 
 
 class Gallery:
@@ -367,7 +367,7 @@ class Gallery:
     def _check_options(
         self, roster: Roster, recipe: Recipe | None, eyes: str | None, far: float | None
     ) -> None:
-        if recipe is not None and recipe_name(recipe) != roster.recipe:
+        if recipe is not None and not is_recipe_of(recipe, roster.model, roster.recipe):
             raise ValueError(
                 f"{self.path} was made with recipe='{roster.recipe}'; another recipe "
                 "needs a new gallery."

@@ -21,7 +21,7 @@ def summarize(roster: Roster) -> Summary:
 
     if has_curve(roster.model.operating_point_):
         sources = _curve_sources(roster)
-        far = max(far, point.far_at(point.threshold) if point.n_impostor else far)
+        far = max(far, point.target_far)
         interval = interval[0], max(interval[1], far)
     else:
         sources = _trained_sources(roster, n_cautious, len(standings) - n_cautious)

@@ -55,6 +55,23 @@ def recipe_name(recipe: Recipe) -> str:
     return "supervector" if recipe == "default" else recipe
 
 
+def is_recipe_of(recipe: Recipe, model: FaceVerifier, name: str) -> bool:
+    """Say whether a gallery, with this model and recipe's name, has these settings."""
+    if name != "custom" or recipe_name(recipe) != "custom":
+        return recipe_name(recipe) == name
+    return _settings(_resolve(recipe, None)) == _settings(model)
+
+
+def _settings(model: FaceVerifier) -> dict[str, object]:
+    return {
+        key: type(value) if hasattr(value, "get_params") else value
+        for key, value in model.get_params().items()
+        if (np.isscalar(value) or hasattr(value, "get_params"))
+        and not key.startswith("detector")
+        and not key.endswith(("sha256", "n_jobs", "model"))
+    }
+
+
 def _untrained(model: FaceVerifier, eyes: str | None) -> tuple[FaceVerifier, str]:
     if model.features is None:
         return model, "cropped"

@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import skface
-from skface import Face, Gallery
+from skface import CosineVerifier, Face, FaceVerifier, Gallery
 
 DATA = Path(__file__).parents[1] / "data"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
@@ -150,6 +150,10 @@ def test_a_failed_change_changes_nothing(gallery, shots):
         ),
         (lambda: gallery.enroll(X, y, far=0.1), "far=0.01"),
         (lambda: gallery.enroll(X, y, "supervector"), "needs a new gallery"),
+        (
+            lambda: gallery.enroll(X, y, FaceVerifier(None, CosineVerifier())),
+            "new gallery",
+        ),
         (lambda: gallery.rename("person 0001", "person 0002"), "merge"),
         (lambda: gallery.merge("person 0001", "person 0001"), "themselves"),
         (lambda: gallery.remove("person 0001", X[0]), "not among the photos"),
@@ -217,3 +221,15 @@ def test_galleries_of_earlier_formats(version, tmp_path, people):
     assert gallery.remove("Bob", people[0][0, 0]).people["Bob"] == 3
     assert len(gallery.merge(names[2], names[3]).people) == len(names)
     assert "Ada" not in gallery.remove("Ada").people
+
+
+def test_a_database_of_format_3_scores_as_it_did(tmp_path):
+    """It holds thirteen drawn people, of whom the last came later."""
+    gallery = Gallery(shutil.copy(DATA / "gallery-3.sqlite", tmp_path))
+    probes = [Face(*face) for face in skface.load(DATA / "format-3.npz")["probes"]]
+    claims = zip(["synthetic-000", "synthetic-012"], probes[::2], strict=True)
+    found = [
+        (d.score, d.threshold) for d in (gallery.verify(*claim) for claim in claims)
+    ]
+    assert_allclose(found, [(0.453, 2.214), (-1.44, 2.568)], atol=3e-3)
+    assert len(gallery.remove("synthetic-001").people) == 12
