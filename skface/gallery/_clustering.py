@@ -70,8 +70,8 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
         Parameters
         ----------
         X : list of Face or of photos, or array-like of shape (n_samples, n_features)
-            A photo stands for its largest face. Vectors, from any network, are
-            compared by their plain cosine.
+            A photo stands for a large face at its centre, or else its largest. Vectors,
+            from any network, are compared by their plain cosine.
         y : ignored
             There for Pipelines.
 
@@ -86,7 +86,7 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
             self.labels_ = average_linkage(points, self.threshold, self.n_jobs)
         else:
             model = pretrained_model(self.n_jobs)
-            readings = read_photos(model, as_faces(X), "largest")
+            readings = read_photos(model, as_faces(X), "main")
             found = np.array([reading.fault != NO_FACE for reading in readings])
             faces = [require_face(reading) for reading in compress(readings, found)]
             self.labels_ = np.full(len(found), -1)
