@@ -60,10 +60,19 @@ def changes(folder):
     protocol = load_protocol(folder / "protocols/gt.csv")
     model = make_recipe("sface").fit(*protocol.train)
     X, y = (column[protocol.test[1].astype(bool)] for column in protocol.test)
+    point = model.operating_point_
+    print(f"| {len(y)} photos | Ranked first | And verified | And identified |")
     ways = {f"Turned by {d}": turned(d) for d in (0, 90, 180, 270, 35, -35)}
     for name, change in (ways | {"12 MP": enlarged, "Cropped": cropped}).items():
         photos = [change(Image.open(face.image), face) for face in X]
-        print(f"{name}: {np.mean(model.identify(photos) == y):.1%} of {len(y)} named")
+        scores = model.score_samples(photos)
+        first = model.classes_[scores.argmax(axis=1)] == y
+        thresholds = (
+            model.threshold_,
+            point.identification_threshold(len(model.classes_)),
+        )
+        shares = (np.mean(first & (scores.max(axis=1) >= t)) for t in (-1, *thresholds))
+        print_row(name, *shares)
 
 
 def pair_rates(vectors, y):
