@@ -81,9 +81,8 @@ def pair_rates(vectors, y):
     samples = model.verifier_.prepare(vectors)
     accepted = model.verifier_.compare(samples, samples) >= model.threshold_
     same = y[:, None] == y
-    return accepted[~same].mean(), 1 - accepted[
-        same & ~np.eye(len(y), dtype=bool)
-    ].mean()
+    genuine = accepted[same & ~np.eye(len(y), dtype=bool)]
+    return accepted[~same].mean(), 1 - genuine.mean() if len(genuine) else np.nan
 
 
 def sets(folder):
