@@ -72,9 +72,6 @@ def networks(faces):
             Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path, quality=90)
         job = on_threads(vector, large, 1)
         compare("Four 12-megapixel JPEGs to vectors", large, job)
-    for n in 200, 2000:
-        files = sorted(faces.glob("lfw/*/*.jpg"))[:n]
-        row(f"{n:,} files, for the memory", partial(model.transform, files))
 
 
 def filled_gallery(path, photo, n_people):
@@ -102,9 +99,7 @@ def gallery(faces):
         small, large = (skface.Gallery(Path(folder, name)) for name in "ab")
         filled_gallery(small.path, photos[0], 100)
         vectors = filled_gallery(large.path, photos[0], 100_000)
-        row(
-            "The first change after that, which measures the rates", partial(add, large)
-        )
+        add(large)  # The first change measures the rates.
 
         def median(job):
             return np.median([seconds(job, budget=1e-9) for _ in range(15)])
