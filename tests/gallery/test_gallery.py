@@ -207,9 +207,11 @@ def test_commands(trained, folder, cli):
     broken.write_bytes(broken.read_bytes()[:300])
     code, out, _ = cli("enroll", path, broken.parent, "--name", "[b]=Ada")
     assert (code, "61.png: cannot read" in out, "3 new" in out) == (1, True, True)
-    code, out, _ = cli("identify", path, broken.parent, "--json")
+    assert cli("verify", path, "[b]=Ada", stranger)[0] == 0
+    assert "[b]=Ada" in cli("list", path)[1]
+    code, out, _ = cli("identify", path, broken, own.with_stem("0"), "--json")
     results = [(r["status"], r["name"]) for r in json.loads(out)["results"]]
-    assert (code, results[:2]) == (2, [("accepted", "[b]=Ada"), ("unreadable", None)])
+    assert (code, results) == (2, [("unreadable", None), ("accepted", "synthetic-000")])
 
     assert cli("rename", path, "[b]=Ada", "Ada")[0] == 0
     assert cli("remove", path, "Ada", "--photo", stranger)[0] == 0
