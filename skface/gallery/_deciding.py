@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from .._parallel import slices
-from .._validation import object_array
 from ..detection import NoFaceError, no_face_message
-from ..verification import OperatingPoint, TooFewPeopleError, regular
-from ._reading import NO_FACE, Reading, Sighting
+from ..verification import OperatingPoint, TooFewPeopleError
+from ._reading import NO_FACE, Reading, Sighting, samples_of
 from ._results import Decision
 from ._roster import Roster
 
@@ -61,7 +60,9 @@ def decide(
 def identify(roster: Roster, readings: list[Reading]) -> Iterator[Decision]:
     """Yield a decision for each face read, or for its photo if it has none."""
     point, threshold = roster.points[1], roster.identification_threshold
-    best = _best(roster, [face for reading in readings for face in reading.sightings])
+    best = best_matches(
+        roster, [face for reading in readings for face in reading.sightings]
+    )
     for reading in readings:
         if reading.fault == NO_FACE:
             yield Decision(reading.name, None, False, None, threshold, "no face")
@@ -81,13 +82,12 @@ def identify(roster: Roster, readings: list[Reading]) -> Iterator[Decision]:
             )
 
 
-def _best(roster: Roster, faces: list[Sighting]) -> Iterator[tuple[int, float]]:
+def best_matches(roster: Roster, faces: list[Sighting]) -> Iterator[tuple[int, float]]:
     """Yield each face's best person, allowing for their margins, and the score."""
     if not len(roster.ids):
         raise TooFewPeopleError("Nobody is enrolled; call enroll first.")
-    samples = object_array(face.sample for face in faces)
     for part in slices(len(faces), _MOST_SCORES // len(roster.ids)):
-        scores = roster.scores(regular(samples[part]))
+        scores = roster.scores(samples_of(faces[part]))
         rows = (scores - roster.margins if roster.standings else scores).argmax(axis=1)
         yield from zip(
             rows.tolist(), scores[np.arange(len(rows)), rows].tolist(), strict=True

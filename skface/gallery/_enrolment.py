@@ -5,21 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .._parallel import slices
 from .._validation import group_rows, listing, object_array
 from ..detection import NoFaceError, no_face_message
 from ..photos import FingerprintIndex
-from ..verification import regular
+from ._deciding import best_matches
 from ._guard import Guard
 from ._rates import has_curve, later_margin, lenient_threshold, remeasure
-from ._reading import NO_FACE, Reading, Sighting
+from ._reading import NO_FACE, Reading, Sighting, samples_of
 from ._roster import Roster, people_templates
 from ._store import Store
 
 # A later enrolment is measured on at most this many of its people.
 _MOST_MEASURED = 100
-# Scores worked on at a time.
-_MOST_SCORES = 2**22
 
 
 @dataclass
@@ -64,13 +61,14 @@ class Enrolment:
         owners = [name for name, faces in self.chosen.items() for _ in faces]
         if not (len(roster.ids) and owners):
             return {}
-        samples = _samples([face for faces in self.chosen.values() for face in faces])
-        threshold = roster.identification_threshold
-        votes: Counter[tuple[str, str]] = Counter()
-        for part in slices(len(samples), _MOST_SCORES // len(roster.ids)):
-            scores = roster.scores(samples[part]) - roster.margins
-            for name, row in zip(owners[part], scores, strict=True):
-                votes[name, roster.names[row.argmax()]] += bool(row.max() >= threshold)
+        faces = [face for group in self.chosen.values() for face in group]
+        votes = Counter(
+            (name, roster.names[row])
+            for name, (row, score) in zip(
+                owners, best_matches(roster, faces), strict=True
+            )
+            if score - roster.margins[row] >= roster.identification_threshold
+        )
         return {
             name: other
             for (name, other), n in votes.items()
@@ -133,15 +131,11 @@ class Enrolment:
         )
         faces = [self.chosen[name][:10] for name in names]
         owners = people.repeat([len(group) for group in faces])
-        samples = _samples([face for group in faces for face in group])
+        samples = samples_of([face for group in faces for face in group])
         scores = verifier.compare(samples, templates, people)[owners[:, None] != people]
         margin, standing = later_margin(self.roster.points[0], scores)
         for person in self.people.values():
             self.store.raise_margin(person, margin, standing)
-
-
-def _samples(faces: list[Sighting]) -> np.ndarray:
-    return regular(object_array(face.sample for face in faces))
 
 
 def nothing_usable(skipped: dict[str, str]) -> ValueError:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._validation import object_array
-from ..verification import BaseVerifier, regular
-from ._reading import Reading, Sighting, evident
+from ..verification import BaseVerifier
+from ._reading import Reading, Sighting, evident, samples_of
 
 AMBIGUOUS = "it has several faces, and nothing tells which is meant"
 UNLIKE = "it is unlike the person's other photos; force=True enrols it"
@@ -39,7 +39,7 @@ class Guard:
         photo = np.repeat(
             np.arange(len(readings)), [len(r.sightings) for r in readings]
         )
-        samples = regular(object_array(face.sample for face in faces))
+        samples = samples_of(faces)
         scores, threshold = np.full(len(faces), -np.inf), self.lenient
         if len(readings) > 1:
             scores, share = self._agreement(faces, samples, photo, person)

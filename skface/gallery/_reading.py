@@ -13,7 +13,7 @@ from .._validation import object_array
 from ..alignment import FaceNormalizer
 from ..detection import candidates
 from ..photos import Face, Photo, as_faces, cut_colour, fingerprint
-from ..verification import FaceVerifier
+from ..verification import FaceVerifier, regular
 
 NO_FACE = "no face was found"
 
@@ -87,6 +87,11 @@ def describe(model: FaceVerifier, sightings: list[Sighting], templates: bool) ->
             sighting.template = model.make_template(faces[i : i + 1])
         elif templates:
             sighting.template = verifier.make_template(samples[i : i + 1])
+
+
+def samples_of(faces: list[Sighting]) -> np.ndarray:
+    """Join described faces' samples, as a verifier's ``compare`` takes them."""
+    return regular(object_array(face.sample for face in faces))
 
 
 def evident(faces: list[Sighting]) -> Sighting | None:
