@@ -82,7 +82,7 @@ def new_gallery():
 def accepted(roster, readings, names):
     """Return what verify decides, as (photo, name); NaN for a photo with no face."""
     rows = [roster.row(name) for name in names]
-    thresholds = roster.points[0].threshold + roster.margins[rows]
+    thresholds = roster.verify_point.threshold + roster.margins[rows]
     decisions = np.full((len(readings), len(rows)), np.nan)
     for decision, reading in zip(decisions, readings, strict=True):
         if faces := reading.sightings:

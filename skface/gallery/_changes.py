@@ -1,4 +1,4 @@
-"""Remove and merge people, and remove photos."""
+"""Remove, rename and merge people, and remove photos."""
 
 import copy
 
@@ -7,46 +7,56 @@ import numpy as np
 
 from .._validation import object_array
 from ..photos import Face, fingerprint
-from ._rates import remeasure
+from ._measuring import remeasure
 from ._roster import Roster
 from ._store import Store
 
 
-def remove_person(store: Store, roster: Roster, person: int) -> None:
+def remove_person(store: Store, roster: Roster, row: int) -> None:
     """Delete a person's rows, and what the model's background holds of them."""
-    n_faces = roster.counts[roster.names[np.searchsorted(roster.ids, person)]]
+    person = roster.ids.item(row)
     store.remove_person(person)
     _forget(store, roster, person)
-    _remeasure(store, roster, n_faces)
+    remeasure(store, roster.model, roster.counts[roster.names[row]])
 
 
 def remove_photo(
-    store: Store, roster: Roster, person: int, photo: Face | np.ndarray
+    store: Store, roster: Roster, row: int, photo: Face | np.ndarray
 ) -> None:
     """Delete one of a person's faces, and the person with their last."""
-    name = roster.names[np.searchsorted(roster.ids, person)]
+    person, name = roster.ids.item(row), roster.names[row]
     what = getattr(photo, "name", "This sample")
-    matches = [row for row in store.faces_like(fingerprint(photo)) if row[1] == person]
-    if not matches:
+    faces = [f for f in store.faces_like(fingerprint(photo)) if f.person == person]
+    if not faces:
         raise ValueError(f"{what} is not among the photos of {name!r}.")
-    if len(matches) == roster.counts[name]:
-        remove_person(store, roster, person)
+    if len(faces) == roster.counts[name]:
+        remove_person(store, roster, row)
         return
-    if not all(has_template for *_, has_template in matches):
+    if not all(face.has_template for face in faces):
         raise ValueError(
             f"{what} cannot be parted from the other photos of {name!r}, which were "
             "enrolled as one template. Remove the person, and enrol them again."
         )
-    store.db.executemany(
-        "DELETE FROM faces WHERE rowid = ?", [row[:1] for row in matches]
-    )
+    for face in faces:
+        store.remove_face(face)
     _forget(store, roster, person)
-    _remeasure(store, roster, len(matches))
+    remeasure(store, roster.model, len(faces))
 
 
-def merge_people(store: Store, roster: Roster, person: int, into: int) -> None:
+def rename_person(store: Store, roster: Roster, row: int, name: str) -> None:
+    """Give a person a name that nobody else has."""
+    person = roster.ids.item(row)
+    # The old name goes first, or it would bar another spelling of itself.
+    store.update_person(person, name="")
+    if store.find(name):
+        raise ValueError(f"{name!r} is enrolled already; merge joins two people.")
+    store.update_person(person, name=name)
+
+
+def merge_people(store: Store, roster: Roster, row: int, into_row: int) -> None:
     """Give one person's faces to another, and the stricter of their thresholds."""
-    verifier, row = roster.model.verifier_, np.searchsorted(roster.ids, person)
+    person, into = roster.ids.item(row), roster.ids.item(into_row)
+    verifier = roster.model.verifier_
     if person == into:
         raise ValueError("A person cannot be merged into themselves.")
     if not verifier.additive:
@@ -56,26 +66,23 @@ def merge_people(store: Store, roster: Roster, person: int, into: int) -> None:
         )
     pooled = store.pooled_templates([person, into])
     if len(pooled):
-        template = verifier.add_templates(pooled, np.array([0]))[0]
+        (template,) = verifier.add_templates(pooled, np.array([0]))
         store.update_person(into, template=template)
     if standing := roster.standings.get(roster.names[row]):
         store.raise_margin(into, roster.margins[row], standing)
-    store.db.execute("UPDATE faces SET person = ? WHERE person = ?", [into, person])
-    remove_person(store, roster, person)
+    store.move_faces(person, into)
+    remove_person(store, roster, row)
 
 
 def _forget(store: Store, roster: Roster, person: int) -> None:
     """Take a person out of a cohort or the negatives, as the verifier's remove does."""
-    model = copy.copy(roster.model)
-    if model.pretrained:
+    if roster.model.pretrained:
         return
-    verifier = model.verifier_ = copy.deepcopy(model.verifier_)
-    verifier.set_templates(roster.ids, roster.templates).remove(object_array([person]))
-    verifier.clear()
+    verifier = copy.deepcopy(roster.model.verifier_)
+    verifier.set_templates(roster.ids, roster.templates)
+    verifier.remove(object_array([person])).clear()
     if joblib.hash(verifier) != joblib.hash(roster.model.verifier_):
+        model = copy.copy(roster.model)
+        model.verifier_ = verifier
         store.set_object("model", model)
         store.set(is_thinned=True)
-
-
-def _remeasure(store: Store, roster: Roster, n_changed: int) -> None:
-    remeasure(store, roster.model.verifier_, roster.model.operating_point_, n_changed)

@@ -59,7 +59,7 @@ def decide(
 
 def identify(roster: Roster, readings: list[Reading]) -> Iterator[Decision]:
     """Yield a decision for each face read, or for its photo if it has none."""
-    point, threshold = roster.points[1], roster.identification_threshold
+    point, threshold = roster.identify_point, roster.identification_threshold
     best = best_matches(
         roster, [face for reading in readings for face in reading.sightings]
     )

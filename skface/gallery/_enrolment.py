@@ -10,9 +10,10 @@ from ..detection import NoFaceError, no_face_message
 from ..photos import FingerprintIndex
 from ._deciding import best_matches
 from ._guard import Guard
-from ._rates import has_curve, later_margin, lenient_threshold, remeasure
+from ._measuring import remeasure
+from ._rates import has_curve, later_margin, lenient_threshold
 from ._reading import NO_FACE, Reading, Sighting, samples_of
-from ._roster import Roster, people_templates
+from ._roster import Roster, stored_template
 from ._store import Store
 
 # A later enrolment is measured on at most this many of its people.
@@ -35,7 +36,7 @@ class Enrolment:
 
     def run(self, readings: list[Reading], names: np.ndarray) -> None:
         """Choose the faces, and store them; raise if no photo is of any use."""
-        point, seen = self.roster.points[0], FingerprintIndex[tuple[str, Sighting]]()
+        point, seen = self.roster.verify_point, FingerprintIndex[tuple[str, Sighting]]()
         verifier = self.roster.model.verifier_
         lenient = lenient_threshold(point, self.roster.model.operating_point_)
         guard = Guard(verifier, point.threshold, lenient, self.force)
@@ -53,7 +54,7 @@ class Enrolment:
         model_point = self.roster.model.operating_point_
         if self.numbers is None and not has_curve(model_point) and n_added:
             self._set_margins()
-        remeasure(self.store, verifier, model_point, n_added)
+        remeasure(self.store, self.roster.model, n_added)
 
     def lookalikes(self) -> dict[str, str]:
         """Return the people whose new photos are mostly identified as another."""
@@ -92,7 +93,7 @@ class Enrolment:
                 self.skipped[reading.name] = face
                 continue
             first_owner, first = seen.add(face.key, (name, face))
-            owners = [owner for _, _, owner, _ in self.store.faces_like(face.key)]
+            owners = [stored.name for stored in self.store.faces_like(face.key)]
             if others := {first_owner, *owners} - {name}:
                 raise ValueError(
                     f"{reading.name} is given as {name!r}, but the same photo is "
@@ -103,7 +104,7 @@ class Enrolment:
                 new.append(face)
 
     def _template(self, person: int) -> np.ndarray:
-        return self.roster.templates[np.searchsorted(self.roster.ids, person)]
+        return stored_template(self.store, self.roster.model.verifier_, person)
 
     def _store(self, name: str, faces: list[Sighting]) -> None:
         model, known = self.roster.model, self.store.find(name)
@@ -123,17 +124,12 @@ class Enrolment:
         verifier = self.roster.model.verifier_
         names = list(self.people)[:: -(-len(self.people) // _MOST_MEASURED)]
         people = np.array([self.people[name] for name in names])
-        templates = np.array(
-            [
-                people_templates(self.store, verifier, "person = ?", [p])[1][0]
-                for p in people.tolist()
-            ]
-        )
+        templates = np.array([self._template(person) for person in people.tolist()])
         faces = [self.chosen[name][:10] for name in names]
         owners = people.repeat([len(group) for group in faces])
         samples = samples_of([face for group in faces for face in group])
         scores = verifier.compare(samples, templates, people)[owners[:, None] != people]
-        margin, standing = later_margin(self.roster.points[0], scores)
+        margin, standing = later_margin(self.roster.verify_point, scores)
         for person in self.people.values():
             self.store.raise_margin(person, margin, standing)
 

@@ -19,18 +19,32 @@ from ._store import APPLICATION_ID, Store
 _WAIT_SECONDS = 600
 
 
-@contextmanager
-def reading(path: Path, known_revision: str | None = None) -> Iterator[Store | None]:
-    """Yield the gallery as it is now; or None, if it is still at the known revision."""
-    if not path.is_file():
+def exists(path: Path) -> bool:
+    """Say whether there is a gallery. An empty file only keeps the place for one."""
+    return path.is_file() and path.stat().st_size > 0
+
+
+def require(path: Path) -> None:
+    """Raise unless there is a gallery."""
+    if not exists(path):
         raise FileNotFoundError(f"{path}: no such gallery file; enroll makes one.")
+
+
+def revision(path: Path) -> str:
+    """Return what every change to a gallery changes, without loading it."""
+    require(path)
+    with _naming(path), _connect(path) as db:
+        return _stamp(path) if db is None else Store(db, str(path)).get("revision")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Store]:
+    """Yield the gallery as it is now."""
+    require(path)
     with _naming(path), _connect(path) as db:
         if db is not None:
             db.execute("BEGIN")
-            store = Store(db, str(path))
-            yield None if store.get("revision") == known_revision else store
-        elif _stamp(path) == known_revision:
-            yield None
+            yield Store(db, str(path))
         else:
             with _in_memory(path) as store:
                 yield store
@@ -90,13 +104,12 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection | None]:
     SQLite alone opens the file: closing any other handle would drop the locks that
     this process's other threads hold.
     """
-    if not path.exists() or not path.stat().st_size:
+    if not exists(path):
         yield None
         return
     uri = f"{path.resolve().as_uri()}?mode=rw"
-    with closing(
-        sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, uri=True)
-    ) as db:
+    db = sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, uri=True)
+    with closing(db):
         if _is_gallery(db, path):
             yield db
             return
@@ -125,10 +138,10 @@ def _is_gallery(db: sqlite3.Connection, path: Path) -> bool:
 def _in_memory(path: Path) -> Iterator[Store]:
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         store = Store(db, str(path))
-        if path.exists() and path.stat().st_size:
-            revision = _stamp(path)
+        if exists(path):
+            stamp = _stamp(path)
             import_model(store, load(path))
-            store.set(revision=revision, model_revision=revision, origin=revision)
+            store.set(revision=stamp, model_revision=stamp, origin=stamp)
         yield store
 
 
@@ -138,7 +151,7 @@ def _stamp(path: Path) -> str:
 
 
 def _keep_permissions(path: Path, descriptor: int) -> None:
-    if path.exists() and path.stat().st_size and hasattr(os, "fchown"):
+    if exists(path) and hasattr(os, "fchown"):
         stat = path.stat()
         with suppress(PermissionError):  # Only root can give a file away.
             os.fchown(descriptor, stat.st_uid, stat.st_gid)
@@ -147,6 +160,7 @@ def _keep_permissions(path: Path, descriptor: int) -> None:
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into Python's own, with the file's name."""
     try:
         yield
     except sqlite3.OperationalError as error:

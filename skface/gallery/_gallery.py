@@ -17,9 +17,8 @@ from .._validation import check_labels
 from ..detection import choose_eyes
 from ..photos import Face, PhotoLike, Samples
 from ..verification import FaceVerifier
-from . import _changes, _deciding
+from . import _changes, _deciding, _file
 from ._enrolment import Enrolment
-from ._file import reading, writing
 from ._founding import Founding
 from ._reading import NO_FACE, Reading, as_samples, read_photos
 from ._results import Decision, Summary
@@ -75,10 +74,9 @@ class Gallery:
             model.verifier_.set_templates(
                 np.array(roster.names)[order], roster.templates[order]
             )
-        with reading(self.path) as store:
-            assert store is not None
+        with _file.reading(self.path) as store:
             model.client_images_ = store.fingerprints()
-        point, margin = roster.points[1], roster.margins.max(initial=0)
+        point, margin = roster.identify_point, roster.margins.max(initial=0)
         model.operating_point_ = replace(
             point,
             threshold=point.threshold + margin,
@@ -129,11 +127,11 @@ class Gallery:
         Summary
             With what was ``added`` and ``skipped``.
         """
-        if not (self.path.is_file() and self.path.stat().st_size):
+        if not _file.exists(self.path):
             founding = Founding(recipe or "sface", eyes, far)
             samples, names = _labelled(founding.model, X, y, eyes, founding.eyes)
             readings = founding.read(samples, names, background)
-            with writing(self.path) as store:
+            with _file.writing(self.path) as store:
                 if store.is_new:
                     founding.create(store)
                     roster = Roster.load(store)
@@ -142,8 +140,7 @@ class Gallery:
         self._check_options(roster, recipe, eyes, far)
         samples, names = _labelled(roster.model, X, y, eyes, roster.eyes)
         readings = read_photos(roster.model, samples, "enroll")
-        with writing(self.path) as store:
-            current = self._loaded(store)
+        with self._changing() as (store, current):
             if current.origin != roster.origin:
                 raise OSError(f"{self.path} was replaced while the photos were read.")
             return self._enroll(store, current, readings, names, force)
@@ -170,7 +167,7 @@ class Gallery:
         (photo,) = self._read(roster, [image], "main")
         face = _deciding.require_face(photo)
         score = roster.scores(face.sample[None], [row]).item()
-        point, margin = roster.points[0], roster.margins[row]
+        point, margin = roster.verify_point, roster.margins[row]
         return _deciding.decide(
             photo, face, roster.names[row], score, point.threshold, point, margin
         )
@@ -243,12 +240,12 @@ class Gallery:
             The gallery after the change.
         """
         with self._erasing() as (store, roster):
-            person = _person(roster, name)
+            row = roster.row(name)
             if photo is None:
-                _changes.remove_person(store, roster, person)
+                _changes.remove_person(store, roster, row)
             else:
                 (sample,) = as_samples(roster.model, [photo])
-                _changes.remove_photo(store, roster, person, sample)
+                _changes.remove_photo(store, roster, row, sample)
         return self.summary()
 
     def rename(self, old: str, new: str) -> Summary:
@@ -268,13 +265,7 @@ class Gallery:
         """
         (new,) = clean_names([new]).tolist()
         with self._erasing() as (store, roster):
-            person = _person(roster, old)
-            store.update_person(person, name="")
-            if store.find(new):
-                raise ValueError(
-                    f"{new!r} is enrolled already; merge joins two people."
-                )
-            store.update_person(person, name=new)
+            _changes.rename_person(store, roster, roster.row(old), new)
         return self.summary()
 
     def merge(self, name: str, into: str) -> Summary:
@@ -293,9 +284,7 @@ class Gallery:
             The gallery after the change.
         """
         with self._erasing() as (store, roster):
-            _changes.merge_people(
-                store, roster, _person(roster, name), _person(roster, into)
-            )
+            _changes.merge_people(store, roster, roster.row(name), roster.row(into))
         return self.summary()
 
     def summary(self) -> Summary:
@@ -310,29 +299,26 @@ class Gallery:
         return replace(summary, people=dict(sorted(summary.people.items())))
 
     def _current(self) -> Roster:
+        """Return the roster, loading it again if the file has changed."""
         with self._loading:
-            known = self._roster
-            with reading(self.path, known.revision if known else None) as store:
-                if store is not None:
-                    known = self._roster = Roster.load(store, known)
-        assert known is not None
-        return known
+            roster = self._roster
+            if roster is None or roster.revision != _file.revision(self.path):
+                with _file.reading(self.path) as store:
+                    roster = self._roster = Roster.load(store, roster)
+        return roster
 
-    def _loaded(self, store: Store) -> Roster:
-        """Return the roster of a store that is open for writing."""
-        if store.is_new:
-            raise FileNotFoundError(
-                f"{self.path}: no such gallery file; enroll makes one."
-            )
-        known = self._roster
-        is_current = known is not None and known.revision == store.get("revision")
-        return known if known and is_current else Roster.load(store, known)
+    @contextmanager
+    def _changing(self, erases: bool = False) -> Iterator[tuple[Store, Roster]]:
+        """Yield a gallery that exists for one transaction, with its roster."""
+        with _file.writing(self.path, erases) as store:
+            _file.require(self.path)
+            yield store, Roster.load(store, self._roster)
 
     @contextmanager
     def _erasing(self) -> Iterator[tuple[Store, Roster]]:
-        self._current()
-        with writing(self.path, erases=True) as store:
-            yield store, self._loaded(store)
+        self._current()  # Load it before other writers are kept waiting.
+        with self._changing(erases=True) as (store, roster):
+            yield store, roster
             store.touch()
 
     def _enroll(
@@ -372,7 +358,7 @@ class Gallery:
                 f"{self.path} was made with recipe='{roster.recipe}'; another recipe "
                 "needs a new gallery."
             )
-        if far not in (None, target := roster.points[0].target_far):
+        if far not in (None, target := roster.verify_point.target_far):
             raise ValueError(
                 f"{self.path} was made for far={target:g}; another FAR needs a new "
                 "gallery."
@@ -403,7 +389,3 @@ def _labelled(
     samples = _samples(model, X, asked, eyes)
     rows, labels = check_labels(y, len(samples))
     return samples[rows], clean_names(labels)
-
-
-def _person(roster: Roster, name: str) -> int:
-    return int(roster.ids[roster.row(name)])

@@ -10,8 +10,8 @@ import json
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,12 +40,25 @@ _TABLES = (
 # Each template ends in its CRC-32. These are the CRC-32 and the size of that ending.
 _RESIDUE, _CRC_BYTES = 0x2144DF1C, 4
 
+# Multiplying by this, modulo 2**32, shuffles people alike each time.
+_SHUFFLE = 2654435761
+
+
+class StoredFace(NamedTuple):
+    """A row of ``faces``, with its person's name."""
+
+    rowid: int
+    person: int
+    name: str
+    has_template: bool
+
 
 class Store:
     """A gallery's database, inside one transaction."""
 
     def __init__(self, db: sqlite3.Connection, name: str) -> None:
         self.db, self.name = db, name
+        self._dtype: str | None = None
 
     @property
     def is_new(self) -> bool:
@@ -61,9 +74,8 @@ class Store:
         self.touch("origin")
 
     def get(self, key: str) -> Any:
-        row = self.db.execute(
-            "SELECT value FROM settings WHERE key = ?", [key]
-        ).fetchone()
+        query = "SELECT value FROM settings WHERE key = ?"
+        row = self.db.execute(query, [key]).fetchone()
         return row and row[0]
 
     def set(self, **settings: object) -> None:
@@ -74,13 +86,28 @@ class Store:
         return content and read(io.BytesIO(content), self.name)
 
     def set_object(self, key: str, value: object) -> None:
-        dump(value, file := io.BytesIO())
+        file = io.BytesIO()
+        dump(value, file)
         self.set(**{key: file.getvalue()})
         self.touch(f"{key}_revision")
 
     def touch(self, key: str = "revision") -> None:
         """Let every reader see that what it has loaded is out of date."""
         self.set(**{key: secrets.token_hex(8)})
+
+    def count(self, table: str) -> int:
+        """Return the number of "people", or of "faces"."""
+        return self.db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+    def people(self, only: int | None = None) -> list[tuple[int, str, float, str, int]]:
+        """Return number, name, margin, standing and number of faces, by number."""
+        where, values = ("", []) if only is None else ("WHERE id = ?", [only])
+        query = (
+            "SELECT id, name, margin, standing, "
+            "(SELECT count(*) FROM faces WHERE person = id) "
+            f"FROM people {where} ORDER BY id"
+        )
+        return self.db.execute(query, values).fetchall()
 
     def find(self, name: str) -> int | None:
         """Return a person's number; a name that only looks like theirs is an error."""
@@ -121,8 +148,14 @@ class Store:
         row = person, key, self._pack(template)
         self.db.execute("INSERT INTO faces VALUES (?, ?, ?)", row)
 
-    def faces_like(self, key: str) -> list[tuple[int, int, str, bool]]:
-        """Return row, person, name and whether it has a template, for each match."""
+    def move_faces(self, person: int, into: int) -> None:
+        self.db.execute("UPDATE faces SET person = ? WHERE person = ?", [into, person])
+
+    def remove_face(self, face: StoredFace) -> None:
+        self.db.execute("DELETE FROM faces WHERE rowid = ?", [face.rowid])
+
+    def faces_like(self, key: str) -> list[StoredFace]:
+        """Return the enrolled faces that match a fingerprint."""
         digest = key.partition("@")[0]
         rows = self.db.execute(
             "SELECT fingerprint, faces.rowid, person, name, faces.template NOT NULL "
@@ -130,21 +163,17 @@ class Store:
             [digest, f"{digest}~"],
         )
         index = FingerprintIndex([(key, True)])
-        return [row[1:] for row in rows if index.find(row[0])]
+        return [StoredFace(*cells) for other, *cells in rows if index.find(other)]
 
-    def templates(
-        self, where: str, values: Sequence[object] = ()
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the owners, sorted, and the templates of faces and of people."""
-        rows = self.db.execute(
-            "SELECT person, template FROM (SELECT person, template FROM faces "
-            "UNION ALL SELECT id, template FROM people) "
-            f"WHERE template NOT NULL AND {where}",
-            values,
-        ).fetchall()
-        rows.sort(key=lambda row: row[0])
-        owners = np.array([owner for owner, _ in rows], int)
-        return owners, self._unpack(blob for _, blob in rows) if rows else np.empty(0)
+    def templates(self, only: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Return the owners, sorted, and the templates of one client or of all."""
+        if only is None:
+            return self._templates("person > ?", 0)
+        return self._templates("person = ?", only)
+
+    def sample_templates(self, share: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return those of about this share of the clients, and the background's."""
+        return self._templates(f"person * {_SHUFFLE} % {2**32} < ?", share * 2**32)
 
     def pooled_templates(self, people: list[int]) -> np.ndarray:
         """Return these people's own templates, of those who have one."""
@@ -160,15 +189,26 @@ class Store:
             keys.setdefault(name, []).append(key)
         return keys
 
+    def _templates(self, where: str, value: float) -> tuple[np.ndarray, np.ndarray]:
+        rows = self.db.execute(
+            "SELECT person, template FROM (SELECT person, template FROM faces "
+            "UNION ALL SELECT id, template FROM people) "
+            f"WHERE template NOT NULL AND {where}",
+            [value],
+        ).fetchall()
+        rows.sort(key=lambda row: row[0])
+        owners = np.array([owner for owner, _ in rows], int)
+        return owners, self._unpack(blob for _, blob in rows) if rows else np.empty(0)
+
     def _pack(self, template: np.ndarray | None) -> bytes | None:
         if template is None:
             return None
-        if not hasattr(self, "_layout"):
+        if self._dtype is None:
             if self.get("template_layout") is None:
                 dtype = template.dtype.newbyteorder("<").str
                 self.set(template_layout=json.dumps([dtype, template.shape]))
-            self._layout = json.loads(self.get("template_layout"))
-        content = template.astype(self._layout[0], copy=False).tobytes()
+            self._dtype, _ = json.loads(self.get("template_layout"))
+        content = template.astype(self._dtype, copy=False).tobytes()
         return content + zlib.crc32(content).to_bytes(_CRC_BYTES, "little")
 
     def _unpack(self, blobs: Iterable[bytes]) -> np.ndarray:

@@ -11,7 +11,7 @@ from ._roster import Roster
 
 def summarize(roster: Roster) -> Summary:
     """Describe the gallery as it is now."""
-    point, for_identify = roster.points
+    point, for_identify = roster.verify_point, roster.identify_point
     n_people, standings = len(roster.ids), list(roster.standings.values())
     n_cautious = standings.count("cautious")
     far, interval = point.far, point.far_interval
@@ -41,7 +41,7 @@ def summarize(roster: Roster) -> Summary:
         far_measured=measured,
         frr=point.frr if has_frr else None,
         frr_interval=point.frr_interval if has_frr else None,
-        identification_threshold=for_identify.identification_threshold(n_people),
+        identification_threshold=roster.identification_threshold,
         stranger_rate=for_identify.stranger_rate(n_people),
         miss_rate=None if math.isnan(miss_rate) else miss_rate,
         sources=sources,
@@ -50,7 +50,7 @@ def summarize(roster: Roster) -> Summary:
 
 
 def _curve_sources(roster: Roster) -> dict[str, str]:
-    point, for_identify = roster.points
+    point, for_identify = roster.verify_point, roster.identify_point
     curve = "the recipe's curve, for the hardest of five public sets"
     sources = {"far": curve, "stranger_rate": curve}
     if point.n_impostor:
@@ -72,7 +72,7 @@ def _curve_sources(roster: Roster) -> dict[str, str]:
 def _trained_sources(
     roster: Roster, n_cautious: int, n_measured: int
 ) -> dict[str, str]:
-    point = roster.points[0]
+    point = roster.verify_point
     first = "held-out trials of the first enrolment"
     far = f"{point.n_impostor:,} {first}"
     if not point.far_measured:

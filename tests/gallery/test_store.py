@@ -186,6 +186,14 @@ def test_damaged_and_foreign_files(gallery, tmp_path):
         assert gallery.path.read_bytes() == bad
 
 
+def test_an_empty_file_is_no_gallery_yet(tmp_path, recipe, shots):
+    gallery = Gallery(tmp_path / "gallery")
+    gallery.path.touch()
+    with pytest.raises(FileNotFoundError, match="enroll makes one"):
+        gallery.summary()
+    assert gallery.enroll(*shots([0]), recipe).created
+
+
 def first_model_alone(source, path):
     """Cut a gallery out of a file of test data, leaving it in its own format."""
     with np.load(source) as arrays:
