@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
+from scipy.special import xlogy
 
 from .._validation import check_count, check_positive
 from ._rates import Curve, check_trials
@@ -152,7 +153,6 @@ def min_cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     genuine, impostor = genuine[filled], impostor[filled]
     mass = genuine + impostor
     posterior = isotonic_regression(genuine / mass, weights=mass).x
-    has_genuine, has_impostor = genuine > 0, impostor > 0
-    bits = genuine[has_genuine] @ np.log2(1 / posterior[has_genuine])
-    bits += impostor[has_impostor] @ np.log2(1 / (1 - posterior[has_impostor]))
-    return float(bits / 2)
+    # Unlike a product, xlogy is zero where a pool has no trial of that kind.
+    losses = xlogy(genuine, posterior) + xlogy(impostor, 1 - posterior)
+    return float(abs(losses.sum()) / (2 * np.log(2)))

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from .._validation import as_labels, check_count, listing
-from ._trials import Trials
-from ._uncertainty import Interval, Seed, rate_intervals, trial_errors
+from ._trials import Trials, client_columns
+from ._uncertainty import Interval, Seed, rate_intervals, sampled_p_value, trial_errors
 
 # More groups than this are most likely names or measurements.
 _MOST_GROUPS = 100
@@ -109,8 +109,13 @@ def compare_groups(
 
     impostor, genuine = ~trials.y_true & (group >= 0), trials.y_true & (group >= 0)
     within = impostor & (_claimed_groups(trials, group) == group)
-    all_rates = rates(impostor), rates(genuine), rates(within)
-    return GroupComparison(*all_rates, p_value(impostor), p_value(genuine))
+    return GroupComparison(
+        far=rates(impostor),
+        frr=rates(genuine),
+        far_within=rates(within),
+        far_p_value=p_value(impostor),
+        frr_p_value=p_value(genuine),
+    )
 
 
 def _trial_groups(
@@ -129,13 +134,13 @@ def _trial_groups(
         raise ValueError(
             f"There are {len(labels)} group labels for {len(trials.probes)} probes."
         )
-    (_, *names), codes = np.unique(["", *labels], return_inverse=True)
+    names = sorted(set(labels) - {""})
     if not 1 <= len(names) <= _MOST_GROUPS:
         raise ValueError(
             f"The probes fall in {len(names)} groups; from 1 to {_MOST_GROUPS} can be "
             "compared."
         )
-    return [str(name) for name in names], codes[1:][trials.probe] - 1
+    return names, client_columns(names, labels)[trials.probe]
 
 
 def _claimed_groups(trials: Trials, group: np.ndarray) -> np.ndarray:
@@ -163,9 +168,8 @@ def _permutation_test(
     present, group = np.unique(group, return_inverse=True)
     if len(present) < 2:
         return None
-    cells, cell = np.unique(
-        person * np.int64(len(present)) + group, return_inverse=True
-    )
+    keys = person.astype(np.int64) * len(present) + group
+    cells, cell = np.unique(keys, return_inverse=True)
     cell_person, labels = np.divmod(cells, len(present))
     n_trials, n_errors = np.bincount(cell), np.bincount(cell, errors)
     excess = n_errors - errors.mean() * n_trials
@@ -177,10 +181,11 @@ def _permutation_test(
     n_cells = np.bincount(cell_person)[cell_person]
     strata = [np.flatnonzero(n_cells == n).reshape(-1, n) for n in np.unique(n_cells)]
     generator = np.random.default_rng(rng.randint(2**31))
-    observed, shuffled, n_as_large = spread(labels), labels.copy(), 0
+    observed = spread(labels) * (1 - 1e-9) - 1e-12  # Less rounding, so that ties count.
+    shuffled, n_as_large = labels.copy(), 0
     for _ in range(n_resamples):
         for rows in strata:
             exchanged = generator.permutation(labels[rows])
             shuffled[rows] = generator.permuted(exchanged, axis=1)
-        n_as_large += spread(shuffled) >= observed * (1 - 1e-9) - 1e-12
-    return float((n_as_large + 1) / (n_resamples + 1))
+        n_as_large += spread(shuffled) >= observed
+    return sampled_p_value(n_as_large, n_resamples)

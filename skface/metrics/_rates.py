@@ -61,10 +61,23 @@ def check_far(far: float) -> float:
     return far
 
 
+def _check_weights(sample_weight: ArrayLike, genuine: np.ndarray) -> np.ndarray:
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != genuine.shape:
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, for {len(genuine)} trials."
+        )
+    if not np.isfinite(weights).all() or weights.min() < 0:
+        raise ValueError("sample_weight must be finite and not negative.")
+    if not (weights[genuine].any() and weights[~genuine].any()):
+        raise ValueError("sample_weight is zero for all the trials of one kind.")
+    return weights
+
+
 class _Sample:
     """Sorted scores of one kind, with their cumulative weights if they have any."""
 
-    def __init__(self, scores: np.ndarray, weights: np.ndarray | None) -> None:
+    def __init__(self, scores: np.ndarray, weights: np.ndarray | None = None) -> None:
         if weights is None:
             scores.sort()
             self.scores, self.cumulative, self.total = scores, None, len(scores)
@@ -76,12 +89,12 @@ class _Sample:
 
     def below(self, threshold: Values) -> Values:
         """Return the number, or the weight, of the scores below each threshold."""
-        count: Any = np.searchsorted(self.scores, threshold)
+        count: Any = self.scores.searchsorted(threshold)
         return count if self.cumulative is None else self.cumulative[count]
 
     def previous(self, score: float) -> float:
         """Return the highest score below this one, or minus infinity."""
-        count = np.searchsorted(self.scores, score)
+        count = self.scores.searchsorted(score)
         return self.scores[count - 1] if count else -np.inf
 
 
@@ -118,11 +131,13 @@ class Curve:
         sample_weight: ArrayLike | None = None,
     ) -> None:
         genuine, scores = check_trials(y_true, y_score)
-        weights = None if sample_weight is None else np.asarray(sample_weight, float)
-        self.genuine, self.impostor = (
-            _Sample(scores[kind], None if weights is None else weights[kind])
-            for kind in (genuine, ~genuine)
-        )
+        if sample_weight is None:
+            self.genuine = _Sample(scores[genuine])
+            self.impostor = _Sample(scores[~genuine])
+        else:
+            weights = _check_weights(sample_weight, genuine)
+            self.genuine = _Sample(scores[genuine], weights[genuine])
+            self.impostor = _Sample(scores[~genuine], weights[~genuine])
 
     def far(self, threshold: Values) -> Values:
         """Return the share of impostor trials accepted.
@@ -198,7 +213,9 @@ class Curve:
         """
         lower = max(self.genuine.previous(score), self.impostor.previous(score))
         middle = lower / 2 + score / 2
-        return float(middle if middle > lower else max(score, np.finfo(float).min))
+        if middle > lower:
+            return float(middle)
+        return float(max(score, np.finfo(float).min))
 
     def eer_threshold(self) -> float:
         """Return the midpoint that brings FAR and FRR closest.
@@ -208,16 +225,17 @@ class Curve:
         threshold : float
             Of two that are equally close, the higher.
         """
+        genuine, impostor = self.genuine, self.impostor
 
         def gap(threshold: float) -> float:
-            # Cross-multiplied, so that equal gaps are exactly equal.
-            genuine, impostor = self.genuine, self.impostor
+            """FRR - FAR, cross-multiplied so that equal gaps are exactly equal."""
             accepted = impostor.total - impostor.below(threshold)
             return genuine.below(threshold) * impostor.total - accepted * genuine.total
 
+        # The gap rises with the threshold, so it is least beside its change of sign.
         candidates: list[float] = []
-        for scores in (self.genuine.scores, self.impostor.scores):
-            crossing = bisect_left(scores, True, key=lambda t: gap(t) >= 0)
+        for scores in (genuine.scores, impostor.scores):
+            crossing = bisect_left(scores, 0, key=gap)
             candidates.extend(scores[max(crossing - 1, 0) : crossing + 1])
         return self.midpoint_below(min(candidates, key=lambda t: (abs(gap(t)), -t)))
 

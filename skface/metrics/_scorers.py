@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from ._identification import rank_k_rate
 from ._rates import equal_error_rate
-from ._trials import Trials, client_scores
+from ._trials import client_scores, score_trials
 
 Scorer = Callable[[BaseEstimator, ArrayLike, ArrayLike], float]
 
@@ -40,8 +40,7 @@ def make_verification_scorer(error: Callable[..., float], **kwargs: Any) -> Scor
 def _one_minus(
     error: Callable[..., float], estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
 ) -> float:
-    trials = Trials.from_scores(y, client_scores(estimator, X), estimator.classes_)
-    return 1 - error(trials.y_true, trials.y_score)
+    return 1 - error(*score_trials(estimator, X, y))
 
 
 def eer_scorer(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> float:

@@ -179,8 +179,16 @@ class Trials:
         people, codes = np.unique([*clients, *names], return_inverse=True)
         claim, subject = np.split(codes.astype(np.int32), [len(clients)])
         probes = np.asarray(range(len(own)) if probes is None else probes, dtype=str)
-        per_trial = genuine[used], scores[used], probe, subject[probe], claim[column]
-        return cls(*per_trial, probes, people, dict(attributes or {}))
+        return cls(
+            y_true=genuine[used],
+            y_score=scores[used],
+            probe=probe,
+            subject=subject[probe],
+            claim=claim[column],
+            probes=probes,
+            people=people,
+            attributes=dict(attributes or {}),
+        )
 
     def select(self, mask: np.ndarray | slice) -> Self:
         """Return some of the trials.
@@ -234,6 +242,14 @@ class Trials:
             )
 
 
+def score_trials(
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ``y_true`` and ``y_score`` of a fitted classifier's trials."""
+    trials = Trials.from_scores(y, client_scores(estimator, X), estimator.classes_)
+    return trials.y_true, trials.y_score
+
+
 def common_trials(systems: Sequence[Trials]) -> list[np.ndarray]:
     """Match the trials of several systems, by their probes' and people's names.
 
@@ -284,6 +300,7 @@ def _keys(systems: Sequence[Trials]) -> list[np.ndarray]:
 
 
 def _positions(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Return where each wanted key is among the distinct ``keys``."""
     order = np.argsort(keys)
     return order[np.searchsorted(keys, wanted, sorter=order)]
 

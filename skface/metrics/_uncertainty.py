@@ -13,6 +13,10 @@ from ._trials import Trials, common_trials
 Interval = tuple[float, float]
 Seed = int | np.random.RandomState | None
 
+# A table of people by people is multiplied faster as a dense one, once it is so full.
+_DENSE_SHARE = 0.05
+_ROUNDING = 1e-12
+
 
 class Intervals(NamedTuple):
     """Confidence intervals for the three error rates.
@@ -84,9 +88,9 @@ def confidence_intervals(
     """
     errors, kinds = trial_errors(trials, threshold), [~trials.y_true, trials.y_true]
     far_draws, frr_draws = _resample(trials, errors, kinds, n_resamples, random_state)
+    low, high = _percentiles((far_draws + frr_draws) / 2, confidence)
     far = _rate_interval(far_draws, errors[~trials.y_true], confidence)
     frr = _rate_interval(frr_draws, errors[trials.y_true], confidence)
-    low, high = _percentiles((far_draws + frr_draws) / 2, confidence)
     for kind, (_, bound) in zip(kinds, (far, frr), strict=True):
         if not errors[kind].any():
             high += bound / 2
@@ -163,10 +167,15 @@ def compare_systems(
     difference = np.mean([excess[kind].mean() for kind in kinds])
     draws = np.mean(_resample(trials, excess, kinds, n_resamples, random_state), axis=0)
     rarer_side = min((draws <= 0).sum(), (draws >= 0).sum())
-    p_value = min(1.0, 2 * (rarer_side + 1) / (len(draws) + 1))
-    p_value = max(p_value, _swap_test(trials, excess, n_resamples, random_state))
+    bootstrap_p = min(1.0, 2 * sampled_p_value(rarer_side, n_resamples))
+    swap_p = _swap_test(trials, excess, n_resamples, random_state)
     interval = _percentiles(draws, confidence)
-    return Comparison(float(difference), interval, float(p_value))
+    return Comparison(float(difference), interval, max(bootstrap_p, swap_p))
+
+
+def sampled_p_value(n_as_extreme: int, n_resamples: int) -> float:
+    """Count the observed value among the draws, so that the result is never zero."""
+    return float((n_as_extreme + 1) / (n_resamples + 1))
 
 
 def _swap_test(
@@ -181,7 +190,7 @@ def _swap_test(
     rng = check_random_state(random_state)
     n_positive = rng.binomial(counts, 0.5, (n_resamples, len(counts)))
     draws = np.abs((2 * n_positive - counts) @ sizes)
-    return (np.sum(draws >= abs(shares.sum()) - 1e-12) + 1) / (n_resamples + 1)
+    return sampled_p_value(np.sum(draws >= abs(shares.sum()) - _ROUNDING), n_resamples)
 
 
 def trial_errors(trials: Trials, threshold: float | np.ndarray) -> np.ndarray:
@@ -194,9 +203,8 @@ def _rate_interval(
     draws: np.ndarray, errors: np.ndarray, confidence: float
 ) -> Interval:
     """Take the draws' percentiles, or the binomial bound if they cannot vary."""
-    interval = _percentiles(draws, confidence)
     if errors.any() and not errors.all():
-        return interval
+        return _percentiles(draws, confidence)
     return _binomial(errors, confidence)
 
 
@@ -229,26 +237,39 @@ def _resample(
     """
     check_count(n_resamples, "n_resamples", 2)
     rng = check_random_state(random_state)
-    n_people, draws = len(trials.people), []
-    if not n_people:
-        for kind in masks:
-            levels, counts = np.unique(values[kind], return_counts=True)
-            n = counts.sum()
-            draws.append(rng.multinomial(n, counts / n, n_resamples) @ levels / n)
-        return draws
-
+    if not len(trials.people):
+        return [_resample_trials(values[mask], n_resamples, rng) for mask in masks]
     # Rubin's Bayesian bootstrap: weights are never zero, so no draw is left empty.
-    weights = rng.standard_exponential((n_people, n_resamples))
-    for kind in masks:
-        genuine = trials.y_true[kind].all()
-        pairs = trials.subject[kind], trials.claim[kind]
-        sums = []
-        for counted in (values[kind].astype(float), np.ones(len(pairs[0]))):
-            table = sparse.csr_array((counted, pairs), (n_people, n_people))
-            table.eliminate_zeros()
-            is_dense = table.nnz > n_people**2 / 20
-            by_claim = (table.toarray() if is_dense else table) @ weights
-            # A genuine trial involves one person, an impostor trial two.
-            sums.append((by_claim if genuine else by_claim * weights).sum(axis=0))
-        draws.append(sums[0] / sums[1])
+    weights = rng.standard_exponential((len(trials.people), n_resamples))
+    draws = []
+    for mask in masks:
+        chosen = trials.select(mask)
+        totals = _weighted_sums(chosen, np.ones(len(chosen.y_true)), weights)
+        draws.append(_weighted_sums(chosen, values[mask], weights) / totals)
     return draws
+
+
+def _resample_trials(
+    values: np.ndarray, n_resamples: int, rng: np.random.RandomState
+) -> np.ndarray:
+    """Draw the mean of independent values, which have few distinct levels."""
+    levels, counts = np.unique(values, return_counts=True)
+    n = len(values)
+    return rng.multinomial(n, counts / n, n_resamples) @ levels / n
+
+
+def _weighted_sums(
+    trials: Trials, values: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Sum the values of trials of one kind, under (n_people, n_resamples) weights."""
+    shape = len(weights), len(weights)
+    cells = trials.subject, trials.claim
+    table = sparse.csr_array((values.astype(float), cells), shape)
+    table.eliminate_zeros()
+    if table.nnz > _DENSE_SHARE * len(weights) ** 2:
+        table = table.toarray()
+    sums = table @ weights
+    # A genuine trial involves one person, an impostor trial two.
+    if not trials.y_true.all():
+        sums *= weights
+    return sums.sum(axis=0)

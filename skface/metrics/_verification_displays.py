@@ -12,19 +12,18 @@ from sklearn.base import BaseEstimator
 from .._plotting import Display, limit_percent_axis
 from ._costs import expected_performance_curve
 from ._rates import Curve, ErrorRates, check_trials
-from ._trials import Trials, client_scores
+from ._trials import score_trials
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TICKS = [0.0001, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99]
+# A DET plot ends at the usual top, or at the high one if it has a poor system:
+# one with a rate above _POOR_RATE at every threshold.
+_USUAL_TOP, _HIGH_TOP, _POOR_RATE = 0.6, 0.995, 0.4
+_N_BINS = 60
 
 Split = tuple[ArrayLike, ArrayLike]
-
-
-def _trials(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> Split:
-    trials = Trials.from_scores(y, client_scores(estimator, X), estimator.classes_)
-    return trials.y_true, trials.y_score
 
 
 class _TrialsDisplay(Display):
@@ -63,7 +62,7 @@ class _TrialsDisplay(Display):
         display : Display
             An object of this class, with the plot in ``ax_`` and ``figure_``.
         """
-        trials = _trials(estimator, X, y)
+        trials = score_trials(estimator, X, y)
         return cls.from_predictions(*trials, name=name, ax=ax, **kwargs)
 
 
@@ -154,25 +153,30 @@ class DETDisplay(_TrialsDisplay):
         low = _TICKS[0]
         far, frr = np.clip([self.far, self.frr], low, 1 - low)
         (self.line_,) = ax.plot(far, frr, label=label, **kwargs)
-        # The axes end at 60%, unless that would hide most of some system's curve.
-        curves = [
-            line.get_xydata() for line in ax.lines if np.size(line.get_xdata()) > 1
-        ]
-        is_poor = any(np.max(curve, axis=1).min() > 0.4 for curve in curves)
-        high = 0.995 if is_poor else 0.6
+        is_poor = any(_is_poor(np.asarray(line.get_xydata())) for line in ax.lines)
+        high = _HIGH_TOP if is_poor else _USUAL_TOP
         for point in self.operating_points:
-            marked = np.clip(point[:2], low, high)
+            marked = np.clip([point.far, point.frr], low, high)
             ax.plot(*marked, "o", color=self.line_.get_color(), clip_on=False)
-        scale = (lambda p: ndtri(np.clip(p, 1e-9, 1 - 1e-9)), ndtr)
-        ax.set_xscale("function", functions=scale)
-        ax.set_yscale("function", functions=scale)
+        ax.set_xscale("function", functions=(_normal_deviate, ndtr))
+        ax.set_yscale("function", functions=(_normal_deviate, ndtr))
         labels = [f"{100 * tick:g}%" for tick in _TICKS]
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_ticks(_TICKS, [f"≤{labels[0]}", *labels[1:]])
         ax.tick_params(labelsize="x-small" if is_poor else "small")
-        ax.set(xlim=(0.6 * low, high), ylim=(0.6 * low, high))
+        limits = 0.6 * low, high  # With a margin, so that the first tick shows.
+        ax.set(xlim=limits, ylim=limits)
         ax.set(xlabel="False acceptance rate", ylabel="False rejection rate")
         ax.grid(visible=True, alpha=0.3)
+
+
+def _is_poor(points: np.ndarray) -> bool:
+    """Say whether (n_points, 2) rates are a poor system's curve, and not a marker."""
+    return len(points) > 1 and points.max(axis=1).min() > _POOR_RATE
+
+
+def _normal_deviate(rates: np.ndarray) -> np.ndarray:
+    return ndtri(np.clip(rates, 1e-9, 1 - 1e-9))
 
 
 @dataclass(eq=False)
@@ -281,7 +285,7 @@ class EPCDisplay(Display):
         display : Display
             An object of this class, with the plot in ``ax_`` and ``figure_``.
         """
-        trials = *_trials(estimator, *evaluation), *_trials(estimator, *test)
+        trials = *score_trials(estimator, *evaluation), *score_trials(estimator, *test)
         return cls.from_predictions(*trials, name=name, ax=ax, **kwargs)
 
     def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
@@ -365,7 +369,7 @@ class ScoreDistributionDisplay(_TrialsDisplay):
         return display.plot(ax, name=name, **kwargs)
 
     def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
-        edges = np.histogram_bin_edges(np.append(self.genuine, self.impostor), 60)
+        edges = np.histogram_bin_edges(np.append(self.genuine, self.impostor), _N_BINS)
         prefix = f"{label}: " if label else ""
         for kind, scores in (("impostor", self.impostor), ("genuine", self.genuine)):
             shares = 100 * np.histogram(scores, edges)[0] / max(len(scores), 1)

@@ -101,6 +101,20 @@ def test_bad_trials(y, scores, cause):
         metrics.equal_error_rate(y, scores)
 
 
+@pytest.mark.parametrize(
+    ("weights", "cause"),
+    [
+        ([1, 1], "for 3 trials"),
+        ([1, -1, 1], "not negative"),
+        ([1, np.nan, 1], "finite"),
+        ([1, 1, 0], "zero for all"),
+    ],
+)
+def test_bad_weights(weights, cause):
+    with pytest.raises(ValueError, match=cause):
+        metrics.equal_error_rate([0, 0, 1], [1, 2, 3], sample_weight=weights)
+
+
 def test_minus_infinity_is_always_rejected():
     y, scores = [1, 1, 1, 0], [-np.inf, -np.inf, -np.inf, 0]
     assert (
