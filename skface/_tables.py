@@ -2,18 +2,33 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 #: Larger tables are refused before they are read.
 MAX_BYTES = 4 * 2**30
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 50
+_LONGEST_HEADER = 100_000  # The csv module refuses a cell that is much longer.
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+class Header(NamedTuple):
+    """A header's line number, its separator, and its names as by ``column_key``."""
+
+    line: int
+    separator: str
+    names: list[str]
+
+    def others(self, known: Sequence[str]) -> list[str]:
+        """Return the other columns, less those with no name or a repeated one."""
+        named = [name for name in self.names if name and name not in known]
+        return [name for name in named if named.count(name) == 1]
 
 
 def text_lines(path: Path) -> Iterator[str]:
@@ -27,22 +42,24 @@ def text_lines(path: Path) -> Iterator[str]:
         raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'.") from None
 
 
-def find_header(path: Path, required: Sequence[str]) -> tuple[int, str] | None:
-    """Return the number of the line with these columns, and its separator."""
-    for number, line in enumerate(islice(text_lines(path), _MOST_TITLE_LINES), 1):
+def column_key(name: str) -> str:
+    """Spell a column's name in lower case, with ``_`` for spaces and hyphens."""
+    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+def find_header(path: Path, required: Sequence[str]) -> Header | None:
+    """Return the first line that has these columns, if it is near the top."""
+    for line, text in enumerate(islice(text_lines(path), _MOST_TITLE_LINES), 1):
         for separator in _SEPARATORS:
-            if set(required) <= set(_column_names(line, separator)):
-                return number, separator
+            [cells] = _split([text[:_LONGEST_HEADER]], separator)
+            names = [column_key(cell) for cell in cells]
+            if set(required) <= set(names):
+                return Header(line, separator, names)
     return None
 
 
-def column_names(path: Path, required: Sequence[str]) -> list[str]:
-    """Return the names in the header that has these columns, in lower case."""
-    number, separator = _require_header(path, required)
-    return _column_names(next(islice(text_lines(path), number - 1, None)), separator)
-
-
-def _require_header(path: Path, required: Sequence[str]) -> tuple[int, str]:
+def read_header(path: Path, required: Sequence[str]) -> Header:
+    """Return the header that has these columns, or raise."""
     if header := find_header(path, required):
         return header
     raise ValueError(
@@ -58,15 +75,14 @@ def read_table(
     Title lines, empty rows and other columns are passed over. A missing optional
     cell is empty.
     """
-    number, separator = _require_header(path, required)
-    lines = islice(text_lines(path), number - 1, None)
-    names = _column_names(next(lines), separator)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start, separator, names = read_header(path, required)
+    wanted = [*required, *optional]
+    reader = _split(islice(text_lines(path), start, None), separator)
     try:
-        if twice := [name for name in (*required, *optional) if names.count(name) > 1]:
+        if twice := [name for name in wanted if names.count(name) > 1]:
             raise ValueError(f"the column {twice[0]} appears twice.")
         # A missing column is read from an empty cell after the last.
-        columns = [[*names, name].index(name) for name in (*required, *optional)]
+        columns = [names.index(n) if n in names else len(names) for n in wanted]
         for row in reader:
             if not (text := "".join(row).strip()):
                 continue
@@ -77,31 +93,50 @@ def read_table(
                 )
             row += [""] * (len(names) + 1 - len(row))
             cells = [row[column].strip() for column in columns]
-            may_mislead = separator == "," and "," in text
-            if may_mislead and (found := list(filter(_THOUSANDS.fullmatch, cells))):
-                raise ValueError(
-                    f"the comma in {found[0]!r} could mark thousands or decimals. "
-                    "Use a decimal point, and no thousands mark."
-                )
+            if separator == "," and "," in text:
+                _refuse_thousands(cells)
             if not all(cells[: len(required)]):
                 raise ValueError(f"{required[cells.index('')]} is empty.")
-            yield number + reader.line_num, cells
+            yield start + reader.line_num, cells
     except (ValueError, csv.Error) as error:
-        raise ValueError(f"{path}, line {number + reader.line_num}: {error}") from None
+        raise ValueError(f"{path}, line {start + reader.line_num}: {error}") from None
 
 
-def _column_names(line: str, separator: str) -> list[str]:
-    [cells] = csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
-    return [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in cells]
+def _split(lines: Iterable[str], separator: str) -> Any:
+    """Return a ``csv.reader`` of the lines."""
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _refuse_thousands(cells: list[str]) -> None:
+    if found := list(filter(_THOUSANDS.fullmatch, cells)):
+        raise ValueError(
+            f"the comma in {found[0]!r} could mark thousands or decimals. "
+            "Use a decimal point, and no thousands mark."
+        )
+
+
+def image_path(table: Path, cell: str) -> Path:
+    """Return the image that a cell names, relative to its table. It must exist."""
+    image = table.parent / cell.replace("\\", "/")
+    if not image.is_file():
+        raise FileNotFoundError(f"{image}: no such image file.")
+    return image
 
 
 @contextmanager
-def at_line(path: Path, line: int) -> Iterator[None]:
-    """Put the file and the line before the message of an error."""
+def errors_in(place: Path | str) -> Iterator[None]:
+    """Put a file, or a place in one, before the message of an error."""
     try:
         yield
-    except (ValueError, FileNotFoundError) as error:
-        raise type(error)(f"{path}, line {line}: {error}") from None
+    except FileNotFoundError as error:
+        raise FileNotFoundError(f"{place}: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from None
+
+
+def at_line(path: Path, line: int) -> AbstractContextManager[None]:
+    """Put the file and the line before the message of an error."""
+    return errors_in(f"{path}, line {line}")
 
 
 def parse_number(cell: str) -> float:

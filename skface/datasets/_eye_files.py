@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
 
-from .._tables import at_line, parse_number, text_lines
+from .._tables import at_line, errors_in, parse_number, text_lines
 from ..photos import Face
 
 Point = tuple[float, float]
 
 EYE_SUFFIXES = (".pos", ".eye", ".POS", ".EYE")
+_USUAL_SUFFIXES = (".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".bmp")
 
 
 def load_face(path: str | os.PathLike[str]) -> Face:
@@ -35,13 +36,11 @@ def load_face(path: str | os.PathLike[str]) -> Face:
     if (eye_file := find_eye_file(path)) is None:
         return Face(path)
     numbers = [cell for _, cells in _rows(eye_file) for cell in cells]
-    try:
+    with errors_in(eye_file):
         first, second = _points(numbers)
         if eye_file.suffix.lower() == ".eye":
             return Face(path, right_eye=second, left_eye=first)
         return Face(path, right_eye=first, left_eye=second)
-    except ValueError as error:
-        raise ValueError(f"{eye_file}: {error}") from None
 
 
 def find_eye_file(photo: Path) -> Path | None:
@@ -55,7 +54,7 @@ def find_eye_file(photo: Path) -> Path | None:
 
 def _owns_stem(photo: Path) -> bool:
     """Say no for ``subject01.happy`` beside ``subject01.sad``."""
-    if photo.suffix.lower() in (".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".bmp"):
+    if photo.suffix.lower() in _USUAL_SUFFIXES:
         return True
     namesakes = photo.parent.glob(f"{glob.escape(photo.stem)}.*")
     return all(p == photo or p.suffix in EYE_SUFFIXES for p in namesakes)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .._names import clean_names, printable
+from .._tables import errors_in
 from .._validation import listing, object_array
 from ..photos import Face
 from ._eye_files import load_face
@@ -124,11 +125,10 @@ def _photos(path: Path) -> list[Path]:
         return [path]
     photos, others = find_photos(path)
     if others:
-        count = (
-            "1 file that is" if len(others) == 1 else f"{len(others)} files that are"
-        )
+        files = "file that is" if len(others) == 1 else "files that are"
         names = listing((file.relative_to(path).as_posix() for file in others), 3)
-        _logger.warning(printable(f"{path}: passed over {count} no photo: {names}."))
+        message = f"{path}: passed over {len(others)} {files} no photo: {names}."
+        _logger.warning(printable(message))
     if not photos:
         raise ValueError(f"{path} has no photo.")
     return photos
@@ -138,12 +138,10 @@ def _people(
     folder: Path, photos: list[Path], pattern: str | re.Pattern[str] | None
 ) -> list[str]:
     paths = [photo.relative_to(folder).as_posix() for photo in photos]
-    try:
+    with errors_in(folder):
         if pattern is not None:
             return people_by_pattern(paths, pattern)
         people = people_by_folder(paths)
-    except ValueError as error:
-        raise ValueError(f"{folder}: {error}") from None
     subfolders = {entry.name for entry in visible_entries(folder) if entry.is_dir()}
     if empty := sorted(subfolders - set(people)):
         raise ValueError(f"{folder} has folders with no photo: {listing(empty)}.")

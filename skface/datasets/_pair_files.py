@@ -9,7 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from .._files import data_folder
-from .._tables import column_names, find_header, parse_number, read_table, text_lines
+from .._tables import (
+    at_line,
+    errors_in,
+    find_header,
+    image_path,
+    parse_number,
+    read_header,
+    read_table,
+    text_lines,
+)
 from ._pairs import PairProtocol
 
 # The addresses and checksums are those of scikit-learn's fetch_lfw_pairs.
@@ -23,7 +32,7 @@ LFW_PAIRS = (
 )
 
 _REQUIRED = ("path_a", "path_b", "same")
-_OPTIONAL = ("fold", "subject_a", "subject_b")
+_SUBJECTS = ("subject_a", "subject_b")
 _WORDS = dict.fromkeys(["true", "yes", "y", "same"], "1")
 _WORDS |= dict.fromkeys(["false", "no", "n", "different"], "0")
 
@@ -45,8 +54,7 @@ def is_pairs_file(path: str | os.PathLike[str]) -> bool:
     is_pairs : bool
         True for LFW's format, and for a CSV with the column ``path_a``.
     """
-    _, first = next(_lines(Path(path)), (0, ""))
-    return bool(find_header(Path(path), _REQUIRED[:1]) or _LFW_HEADER.fullmatch(first))
+    return _is_lfw(Path(path)) or find_header(Path(path), ["path_a"]) is not None
 
 
 def load_pairs(path: str | os.PathLike[str]) -> PairProtocol:
@@ -74,12 +82,10 @@ def load_pairs(path: str | os.PathLike[str]) -> PairProtocol:
     if path == "lfw" and not Path(path, "pairs.txt").exists():
         return fetch_lfw()
     path = Path(path, "pairs.txt") if Path(path).is_dir() else Path(path)
-    is_lfw = _LFW_HEADER.fullmatch(next(_lines(path), (0, ""))[1])
+    is_lfw = _is_lfw(path)
     columns = _read_lfw(path) if is_lfw else _read_csv(path)
-    try:
+    with errors_in(path):
         return PairProtocol(*columns, which_face="central" if is_lfw else None)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
 
 
 def fetch_lfw(*, data_home: str | os.PathLike[str] | None = None) -> PairProtocol:
@@ -135,20 +141,25 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
     return ((number, text) for number, text in lines if text)
 
 
+def _is_lfw(path: Path) -> bool:
+    _, first = next(_lines(path), (0, ""))
+    return _LFW_HEADER.fullmatch(first) is not None
+
+
 def _read_lfw(path: Path) -> _Columns:
     (_, header), *lines = _lines(path)
     *counts, n_per_kind = map(int, header.split())
     n_folds = counts[0] if counts else 1
     pairs, same, subjects = [], [], []
     for line, text in lines:
-        if not (match := _LFW_PAIR.fullmatch(text)):
-            raise ValueError(
-                f"{path}, line {line}: a pair is 'name 1 2' or 'name 1 name 2', not "
-                f"{text[:80]!r}."
-            )
-        name, number, other, other_number = match.groups()
-        images = (name, number), (other or name, other_number)
-        pairs.append([_lfw_image(path, line, *image) for image in images])
+        with at_line(path, line):
+            if not (match := _LFW_PAIR.fullmatch(text)):
+                raise ValueError(
+                    f"a pair is 'name 1 2' or 'name 1 name 2', not {text[:80]!r}."
+                )
+            name, number, other, other_number = match.groups()
+            images = (name, number), (other or name, other_number)
+            pairs.append([_lfw_image(path.parent, *image) for image in images])
         same.append(other is None)
         subjects.append([name, other or name])
     is_whole = len(lines) == 2 * n_folds * n_per_kind > 0
@@ -161,49 +172,48 @@ def _read_lfw(path: Path) -> _Columns:
     return _Columns(pairs, same, folds, subjects)
 
 
-def _lfw_image(path: Path, line: int, name: str, number: str) -> Path:
+def _lfw_image(root: Path, name: str, number: str) -> Path:
     stem = f"{name}/{name}_{int(number):04d}"
     for folder in _LFW_FOLDERS:
         for suffix in (".jpg", ".png"):
-            if (image := path.parent / folder / f"{stem}{suffix}").is_file():
+            if (image := root / folder / f"{stem}{suffix}").is_file():
                 return image
-    missing = path.parent / f"{stem}.jpg"
-    raise FileNotFoundError(f"{path}, line {line}: {missing}: no such image file.")
+    raise FileNotFoundError(f"{root / stem}.jpg: no such image file.")
 
 
 def _read_csv(path: Path) -> _Columns:
-    names = column_names(path, _REQUIRED)
-    extras = [n for n in names if n not in ("", *_REQUIRED, *_OPTIONAL)]
-    extras = [name for name in extras if names.count(name) == 1]
-    has_subjects = "subject_a" in names or "subject_b" in names
+    header = read_header(path, _REQUIRED)
+    has_folds = "fold" in header.names
+    has_subjects = any(name in header.names for name in _SUBJECTS)
     required = [*_REQUIRED]
-    if "fold" in names:
+    if has_folds:
         required.append("fold")
     if has_subjects:
-        required += ["subject_a", "subject_b"]
+        required += _SUBJECTS
+    extras = header.others(required)
     rows, pairs, same = [], [], []
     for line, cells in read_table(path, required, extras):
-        rows.append(row := dict(zip([*required, *extras], cells, strict=True)))
-        images = [path.parent / cell.replace("\\", "/") for cell in cells[:2]]
-        where = f"{path}, line {line}"
-        if missing := [image for image in images if not image.is_file()]:
-            raise FileNotFoundError(f"{where}: {missing[0]}: no such image file.")
-        pairs.append(images)
-        same.append(_is_same(row["same"], where))
+        row = dict(zip([*required, *extras], cells, strict=True))
+        with at_line(path, line):
+            pairs.append([image_path(path, row[side]) for side in ("path_a", "path_b")])
+            same.append(_is_same(row["same"]))
+        rows.append(row)
     if not rows:
         raise ValueError(f"{path} has no rows under its header.")
-    folds = [row["fold"].casefold() for row in rows] if "fold" in names else None
-    named = [[row["subject_a"], row["subject_b"]] for row in rows if has_subjects]
+    folds = [row["fold"].casefold() for row in rows] if has_folds else None
     attributes = {name: [row[name] for row in rows] for name in extras}
-    return _Columns(pairs, same, folds, named or _folders(pairs, same), attributes)
+    if not has_subjects:
+        return _Columns(pairs, same, folds, _folders(pairs, same), attributes)
+    subjects = [[row[name] for name in _SUBJECTS] for row in rows]
+    return _Columns(pairs, same, folds, subjects, attributes)
 
 
-def _is_same(cell: str, where: str) -> bool:
+def _is_same(cell: str) -> bool:
     try:
         number = parse_number(_WORDS.get(cell.lower(), cell))
         return {1.0: True, 0.0: False, -1.0: False}[number]
     except (KeyError, ValueError):
-        raise ValueError(f"{where}: same is {cell!r}, not 1 or 0.") from None
+        raise ValueError(f"same is {cell!r}, not 1 or 0.") from None
 
 
 def _folders(pairs: list[list[Path]], same: list[bool]) -> list[list[str]] | None:

@@ -10,9 +10,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.utils import check_consistent_length
 
-from .._names import clean_name, clean_names
-from .._validation import as_labels, check_choice, object_array
-from ..photos import Face, as_faces, fingerprint
+from .._names import clean_names
+from .._validation import as_labels, check_choice
+from ..photos import Face, fingerprint
+from ._columns import as_attributes, as_samples
 
 # Every two of five blocks of people make a fold, so there are ten.
 _N_BLOCKS, _N_FOLDS = 5, 10
@@ -78,10 +79,7 @@ class PairProtocol:
     ) -> None:
         check_choice(which_face, "which_face", (None, "largest", "central"))
         self.which_face = which_face
-        self.attributes = {
-            name: np.array([clean_name(str(c)) if c is not None else "" for c in cells])
-            for name, cells in dict({} if attributes is None else attributes).items()
-        }
+        self.attributes = as_attributes(attributes)
         check_consistent_length(pairs, same, folds, subjects, *self.attributes.values())
         self.same = _as_flags(same)
         samples = _as_samples(pairs)
@@ -144,15 +142,11 @@ def _as_flags(same: ArrayLike) -> np.ndarray:
 
 
 def _as_samples(pairs: Collection) -> np.ndarray:
-    """Return the pairs' images in turn: as numbers if all are, or else as faces."""
+    """Return the pairs' images in turn, two for each pair."""
     pairs = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
     if any(not isinstance(pair, Collection) or len(pair) != 2 for pair in pairs):
         raise ValueError("pairs must have the shape (n_pairs, 2, ...).")
-    samples = [sample for pair in pairs for sample in pair]
-    if not all(isinstance(sample, np.ndarray | list | tuple) for sample in samples):
-        return as_faces(samples)
-    is_regular = len({np.shape(sample) for sample in samples}) == 1
-    return np.array(samples) if is_regular else object_array(map(np.asarray, samples))
+    return as_samples([sample for pair in pairs for sample in pair])
 
 
 def _as_names(subjects: ArrayLike, same: np.ndarray) -> np.ndarray:

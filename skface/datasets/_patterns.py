@@ -74,7 +74,6 @@ def _readings(paths: Sequence[str], patterns: Sequence[str]) -> str:
         people = tuple(_search(pattern, paths))
         if all(people):
             names = listing(dict.fromkeys(people), 3)
-            lines.setdefault(
-                people, f"\n  pattern='{pattern}' gives the people {names}"
-            )
+            line = f"\n  pattern='{pattern}' gives the people {names}"
+            lines.setdefault(people, line)
     return "".join(lines.values())

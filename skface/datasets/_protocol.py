@@ -7,15 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 
-from .._names import clean_name, clean_names
-from .._validation import (
-    as_labels,
-    check_choice,
-    is_missing,
-    labels_or_none,
-    object_array,
-)
-from ..photos import FingerprintIndex, as_faces, fingerprints, sample_names
+from .._validation import check_choice, labels_or_none
+from ..photos import FingerprintIndex, fingerprints, sample_names
+from ._columns import as_attributes, as_samples, as_subjects
 
 if TYPE_CHECKING:
     from sklearn.model_selection import PredefinedSplit
@@ -76,8 +70,7 @@ class Protocol:
         self.X = as_samples(X)
         self.subjects = as_subjects(subjects)
         self.splits = np.asarray(splits, dtype=str)
-        columns = {} if attributes is None else attributes
-        self.attributes = {name: _as_text(column) for name, column in columns.items()}
+        self.attributes = as_attributes(attributes)
         check_consistent_length(
             self.X, self.subjects, self.splits, *self.attributes.values()
         )
@@ -152,36 +145,18 @@ class Protocol:
                 raise ValueError(f"The {split} split has no impostor or second client.")
 
     def _check_no_leak(self) -> None:
-        seen: FingerprintIndex[int] = FingerprintIndex()
-        for i, key in enumerate(fingerprints(self.X)):
-            first = seen.add(key, i)
-            if self.splits[first] != self.splits[i]:
-                one, other = sample_names(self.X)[[first, i]]
-                raise ValueError(
-                    f"The same image is in two splits: {one} in {self.splits[first]} "
-                    f"and {other} in {self.splits[i]}."
-                )
+        first = first_copies(self.X)
+        if (leaked := np.flatnonzero(self.splits[first] != self.splits)).size:
+            rows = [first[leaked[0]], leaked[0]]
+            names, splits = sample_names(self.X)[rows], self.splits[rows]
+            raise ValueError(
+                f"The same image is in two splits: {names[0]} in {splits[0]} "
+                f"and {names[1]} in {splits[1]}."
+            )
 
 
-def as_subjects(subjects: Collection) -> np.ndarray:
-    """Return clean names, refusing missing ones."""
-    labels = as_labels(subjects)
-    if any(label is None for label in labels):
-        raise ValueError("Every sample needs a subject, impostors' too; one is None.")
-    return clean_names(labels)
-
-
-def _as_text(column: Collection) -> np.ndarray:
-    cells = ("" if is_missing(cell) else clean_name(str(cell)) for cell in column)
-    return np.array(list(cells), dtype=str)
-
-
-def as_samples(X: Collection) -> np.ndarray:
-    """Return an array of faces, or of numbers, with one entry per sample."""
-    if hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf":
-        return np.asarray(X)
-    if not len(X) or not isinstance(next(iter(X)), np.ndarray | list | tuple):
-        return as_faces(X)
-    arrays = [np.asarray(sample) for sample in X]
-    is_ragged = len({array.shape for array in arrays}) > 1
-    return object_array(arrays) if is_ragged else np.array(arrays)
+def first_copies(samples: np.ndarray) -> np.ndarray:
+    """Return, for each sample, the position of the first that is the same image."""
+    seen: FingerprintIndex[int] = FingerprintIndex()
+    keys = enumerate(fingerprints(samples))
+    return np.array([seen.add(key, row) for row, key in keys], dtype=int)

@@ -4,7 +4,14 @@ import os
 from pathlib import Path
 
 from .._names import check_spelling, clean_name
-from .._tables import at_line, column_names, parse_number, read_table
+from .._tables import (
+    at_line,
+    errors_in,
+    image_path,
+    parse_number,
+    read_header,
+    read_table,
+)
 from .._validation import check_choice
 from ..photos import Face
 from ._protocol import SPLITS, Protocol
@@ -32,34 +39,29 @@ def load_protocol(path: str | os.PathLike[str]) -> Protocol:
         The faces, with their subjects and splits.
     """
     path = Path(path)
-    names = column_names(path, _REQUIRED)
-    extras = [n for n in names if n not in ("", *_REQUIRED, *_EYES)]
-    extras = [name for name in extras if names.count(name) == 1]
+    extras = read_header(path, _REQUIRED).others([*_REQUIRED, *_EYES])
     faces, subjects, splits = [], [], []
     attributes: dict[str, list[str]] = {name: [] for name in extras}
     spellings: dict[str, str] = {}
     rows = read_table(path, _REQUIRED, (*_EYES, *extras))
     for line, (image, subject, split, *cells) in rows:
-        subject, eyes = clean_name(subject), cells[: len(_EYES)]
+        subject, split = clean_name(subject), split.lower()
+        eyes, others = cells[: len(_EYES)], cells[len(_EYES) :]
         with at_line(path, line):
-            check_choice(split.lower(), "split", SPLITS)
+            check_choice(split, "split", SPLITS)
             check_spelling(subject, spellings)
-            faces.append(_face(path.parent / image.replace("\\", "/"), eyes))
+            faces.append(_face(image_path(path, image), eyes))
         subjects.append(subject)
-        splits.append(split.lower())
-        for name, cell in zip(extras, cells[len(_EYES) :], strict=True):
+        splits.append(split)
+        for name, cell in zip(extras, others, strict=True):
             attributes[name].append(cell)
     if not faces:
         raise ValueError(f"{path} has no rows under its header.")
-    try:
+    with errors_in(path):
         return Protocol(faces, subjects, splits, attributes)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
 
 
 def _face(image: Path, eyes: list[str]) -> Face:
-    if not image.is_file():
-        raise FileNotFoundError(f"{image}: no such image file.")
     image = image.parent.resolve() / image.name
     if not any(eyes):
         return Face(image)

@@ -6,9 +6,13 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from sklearn.utils import check_consistent_length, check_random_state
 
-from .._validation import as_labels, group_rows, listing
-from ..photos import FingerprintIndex, fingerprints, sample_names
-from ._protocol import SPLITS, Protocol, as_samples, as_subjects
+from .._validation import group_rows, listing
+from ..photos import sample_names
+from ._columns import as_attributes, as_samples, as_subjects
+from ._protocol import SPLITS, Protocol, first_copies
+
+# If there are impostors, there are so many of them, and of clients.
+_FEWEST_OF_EACH = 2
 
 
 def make_protocol(
@@ -50,7 +54,7 @@ def make_protocol(
     if not 0 <= impostor_share < 1:
         raise ValueError(f"impostor_share must be in [0, 1), not {impostor_share}.")
     samples, subjects = as_samples(X), as_subjects(y)
-    columns = {} if attributes is None else dict(attributes)
+    columns = as_attributes(attributes)
     check_consistent_length(samples, subjects, *columns.values())
     kept = _distinct(samples, subjects)
     duplicates = sample_names(samples)[~kept].tolist()
@@ -61,7 +65,7 @@ def make_protocol(
             stacklevel=2,
         )
         samples, subjects = samples[kept], subjects[kept]
-        columns = {name: as_labels(column)[kept] for name, column in columns.items()}
+        columns = {name: column[kept] for name, column in columns.items()}
     splits = _draw_splits(subjects, impostor_share, check_random_state(random_state))
     protocol = Protocol(samples, subjects, splits, columns)
     protocol.duplicates = tuple(duplicates)
@@ -70,9 +74,7 @@ def make_protocol(
 
 def _distinct(samples: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     """Mark the first copy of each sample, unless its copies disagree on who it is."""
-    seen: FingerprintIndex[int] = FingerprintIndex()
-    keys = enumerate(fingerprints(samples))
-    first = np.array([seen.add(key, row) for row, key in keys], dtype=int)
+    first = first_copies(samples)
     kept = first == np.arange(len(samples))
     kept[first[subjects[first] != subjects]] = False
     return kept
@@ -83,13 +85,15 @@ def _draw_splits(
 ) -> np.ndarray:
     _, groups = group_rows(subjects)
     people = [groups[i] for i in rng.permutation(len(groups))]
+    # Impostors come first, starting with those who have too few samples for a client.
     people.sort(key=lambda rows: len(rows) >= len(SPLITS))
     n_few = sum(len(rows) < len(SPLITS) for rows in people)
     if n_few == len(people):
         raise ValueError("Nobody has three samples, for train, evaluation and test.")
     wanted = 0
-    if impostor_share and len(people) >= 4:
-        wanted = np.clip(round(impostor_share * len(people)), 2, len(people) - 2)
+    if impostor_share and len(people) >= 2 * _FEWEST_OF_EACH:
+        wanted = round(impostor_share * len(people))
+        wanted = min(max(wanted, _FEWEST_OF_EACH), len(people) - _FEWEST_OF_EACH)
     n_impostors = max(n_few, wanted)
 
     splits = np.empty(len(subjects), dtype=object)

@@ -40,7 +40,10 @@ def find_photos(path: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
     photos: list[Path] = []
     others: list[Path] = []
     for file in _files_below(Path(path), frozenset()):
-        (photos if _is_photo(file) else others).append(file)
+        if _is_photo(file):
+            photos.append(file)
+        else:
+            others.append(file)
     if any(file.suffix in EYE_SUFFIXES for file in others):
         eye_files = set(map(find_eye_file, photos))
         others = [file for file in others if file not in eye_files]

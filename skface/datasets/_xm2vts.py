@@ -82,8 +82,8 @@ def load_xm2vts(root: str | os.PathLike[str], configuration: str = "I") -> Proto
     check_choice(configuration, "configuration", _CLIENT_SPLITS)
     groups = [
         (_CLIENTS, _CLIENT_SPLITS[configuration]),
-        (_EVALUATION_IMPOSTORS, ["evaluation"] * 8),
-        (_TEST_IMPOSTORS, ["test"] * 8),
+        (_EVALUATION_IMPOSTORS, ["evaluation"] * len(_SHOTS)),
+        (_TEST_IMPOSTORS, ["test"] * len(_SHOTS)),
     ]
     rows = [
         (Path(root, person, f"{person}_{session}_{shot}.ppm"), person, split)

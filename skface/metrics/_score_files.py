@@ -20,7 +20,7 @@ from .._names import check_spelling, clean_name
 from .._parallel import slices
 from .._tables import (
     MAX_BYTES,
-    column_names,
+    errors_in,
     find_header,
     parse_number,
     protect,
@@ -33,6 +33,7 @@ from ._trials import Trials
 
 _COLUMNS = ("probe_template_id", "probe_subject_id", "bio_ref_subject_id", "score")
 _ATTRIBUTE = "probe_"
+_ROWS_PER_WRITE = 2**16
 
 #: Where the subject, claim, score and probe stand in a file without a header.
 _LAYOUTS = {4: (1, 0, 3, 2), 5: (2, 0, 4, 3)}
@@ -112,7 +113,7 @@ def _read(path: Path) -> Trials:
     failed: dict[str, None] = {}
     codes, scores = array("i"), array("d")
     for line, (subject, claim, cell, *probe) in rows:
-        try:
+        try:  # Not at_line, which costs too much for millions of rows.
             score = math.nan if cell == "None" else parse_number(cell)
             who, whom = people[subject], people[claim]
             if score == math.inf:
@@ -128,10 +129,8 @@ def _read(path: Path) -> Trials:
         codes.extend((probes.setdefault(tuple(probe), len(probes)), who, whom))
 
     probe_codes, subjects, claims = np.array(codes).reshape(-1, 3).T
-    try:
+    with errors_in(path):
         y_true, y_score = check_trials(subjects == claims, scores)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
     names, *columns = np.array([[*map(unprotect, probe)] for probe in probes]).T
     return Trials(
         y_true,
@@ -152,11 +151,11 @@ def _read(path: Path) -> Trials:
 def _rows(path: Path) -> tuple[Rows, list[str]]:
     """Return the rows, and the columns that their attributes come from."""
     required = _COLUMNS[1:]
-    if not find_header(path, required):
+    header = find_header(path, required)
+    if header is None:
         return _plain_rows(path), []
-    names = column_names(path, required)
-    probe = _COLUMNS[0] if _COLUMNS[0] in names else "probe_key"
-    others = [name for name in names if name not in (*required, probe)]
+    probe = _COLUMNS[0] if _COLUMNS[0] in header.names else "probe_key"
+    others = [name for name in header.names if name not in (*required, probe)]
     extras = [name for name in others if name.startswith(_ATTRIBUTE)]
     return read_table(path, required, (probe, *extras)), extras
 
@@ -212,7 +211,7 @@ def save_scores(trials: Trials, path: str | os.PathLike[str]) -> None:
         text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
         writer = csv.writer(text)
         writer.writerow([*_COLUMNS, *extras])
-        for part in slices(len(trials.y_score), 2**16):
+        for part in slices(len(trials.y_score), _ROWS_PER_WRITE):
             rows = trials.select(part)
             names = probes[rows.probe], people[rows.subject], people[rows.claim]
             others = (cells[rows.probe] for cells in attributes)

@@ -95,6 +95,15 @@ def test_no_model_scores_a_person_that_it_was_trained_on(is_dense):
     assert result.accuracy > 0.75
 
 
+def test_a_pair_with_a_missing_attribute_is_in_no_group():
+    pairs = in_folds(vectors(4)[0], 2)
+    sites = {"site": ["north", "south", np.nan, None] * 2}
+    pairs = PairProtocol(pairs.X[pairs.pairs], pairs.same, pairs.folds, None, sites)
+    assert pairs.attributes["site"].tolist() == ["north", "south", "", ""] * 2
+    report = report_results(evaluate(FunctionTransformer(), pairs), by="site")
+    assert report.results["groups"]["site"]["n_left_out"] == 4
+
+
 def test_folds_that_share_everybody_cannot_train():
     pairs = in_folds(vectors(20)[0], 2)
     with pytest.raises(ValueError, match="three folds or more"):

@@ -1,0 +1,40 @@
+"""Turn what a protocol is given into arrays with one entry per sample."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from .._names import clean_name, clean_names
+from .._validation import as_labels, is_missing, object_array
+from ..photos import as_faces
+
+
+def as_samples(X: Collection) -> np.ndarray:
+    """Return numbers if all the samples are arrays, and otherwise faces."""
+    if hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf":
+        return np.asarray(X)
+    if not len(X) or not all(isinstance(x, np.ndarray | list | tuple) for x in X):
+        return as_faces(X)
+    arrays = [np.asarray(sample) for sample in X]
+    is_ragged = len({array.shape for array in arrays}) > 1
+    return object_array(arrays) if is_ragged else np.array(arrays)
+
+
+def as_subjects(subjects: Collection) -> np.ndarray:
+    """Return clean names, refusing missing ones."""
+    labels = as_labels(subjects)
+    if any(label is None for label in labels):
+        raise ValueError("Every sample needs a subject, impostors' too; one is None.")
+    return clean_names(labels)
+
+
+def as_attributes(columns: Mapping[str, Collection] | None) -> dict[str, np.ndarray]:
+    """Return each column of a dict or a DataFrame as text. A missing value is empty."""
+    if columns is None:
+        return {}
+    return {name: _as_text(column) for name, column in columns.items()}
+
+
+def _as_text(column: Collection) -> np.ndarray:
+    cells = ["" if is_missing(cell) else clean_name(str(cell)) for cell in column]
+    return np.array(cells, dtype=str)
