@@ -12,6 +12,7 @@ from typing import IO
 from urllib.parse import quote, unquote
 
 _SUFFIX = ".partial"
+_TOKEN_BYTES = 4
 _RECORD = ".skface-outputs"
 
 
@@ -27,7 +28,7 @@ def atomic_write(path: Path, *, private: bool = True) -> Iterator[IO[bytes]]:
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
     if path.exists() and not path.is_file():
         raise FileExistsError(f"Cannot write {path}: it is a folder or a device.")
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}{_SUFFIX}")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(_TOKEN_BYTES)}{_SUFFIX}")
     opener = partial(os.open, mode=0o600 if private else 0o666)
     try:
         with _naming(path, draft):
@@ -52,7 +53,8 @@ def data_folder(given: str | os.PathLike[str] | None = None) -> Path:
 def remove_partial_writes(path: Path) -> None:
     """Delete what killed writers of ``path`` left. No other may be at work."""
     path = path.resolve()
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}{_SUFFIX}"):
+    token = "??" * _TOKEN_BYTES
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{token}{_SUFFIX}"):
         draft.unlink()
 
 

@@ -12,9 +12,8 @@ def literal(text: str | None) -> str | None:
     """Keep Matplotlib from typesetting ``$x$``, or hiding a name like ``_x``."""
     if text is None:
         return None
-    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + printable(text).replace(
-        "$", r"\$"
-    )
+    escaped = printable(text).replace("$", r"\$")
+    return f"\N{ZERO WIDTH SPACE}{escaped}" if text.startswith("_") else escaped
 
 
 def limit_percent_axis(ax: "Axes") -> None:

@@ -28,7 +28,7 @@ except ImportError as error:
 __all__ = ["bags", "check_transformer", "faces", "windows"]
 
 _WINDOW, _BAG = (80, 64), (35, 18)
-_TRAINING_PEOPLE, _TRAINING_IMAGES = 16, 4
+_N_PEOPLE, _N_IMAGES = 16, 4  # To fit on.
 _seeds = st.integers(0, 2**16)
 
 
@@ -60,8 +60,7 @@ def windows(
     ...     assert np.abs(TanTriggs(tau=10).fit_transform(X)).max() <= 10
     >>> test_output_is_bounded()
     """
-    batches = st.lists(_images(shape), min_size=min_size, max_size=max_size)
-    return batches.map(lambda batch: np.array(batch, np.float32).reshape(-1, *shape))
+    return _batches(_images(shape), shape, min_size, max_size)
 
 
 def bags(
@@ -86,8 +85,7 @@ def bags(
     """
     spreads = st.sampled_from([0, 1, 0.01, 10])
     bag = st.builds(partial(_bag, shape), st.integers(-10, 10), spreads, _seeds)
-    batches = st.lists(bag, min_size=min_size, max_size=max_size)
-    return batches.map(lambda batch: np.array(batch, np.float32).reshape(-1, *shape))
+    return _batches(bag, shape, min_size, max_size)
 
 
 def faces(
@@ -111,6 +109,13 @@ def faces(
     """
     face = st.builds(partial(_face, shape), _images(shape) | st.none(), _seeds)
     return st.lists(face, min_size=min_size, max_size=max_size).map(object_array)
+
+
+def _batches(
+    samples: st.SearchStrategy, shape: tuple[int, int], min_size: int, max_size: int
+) -> st.SearchStrategy[np.ndarray]:
+    batches = st.lists(samples, min_size=min_size, max_size=max_size)
+    return batches.map(lambda batch: np.array(batch, np.float32).reshape(-1, *shape))
 
 
 @st.composite
@@ -204,7 +209,7 @@ def check_transformer(
         elif X is None:
             X = _samples_like(_smallest(inputs, len, max_examples))
         if y is None:
-            y = np.arange(len(X)) // _TRAINING_IMAGES
+            y = _labels(X)
         checker = _Checker(estimator, X, y, tolerance)
         example = _smallest(inputs, checker.fault, max_examples)
         if example is not None:
@@ -270,9 +275,8 @@ def _first_accepted(estimator: Any) -> tuple[st.SearchStrategy, np.ndarray]:
     refusals = []
     for kind, inputs in kinds.items():
         X = _samples_like(_smallest(inputs, len, 1))
-        y = np.arange(len(X)) // _TRAINING_IMAGES
         try:
-            model = clone(estimator).fit(copy.deepcopy(X), y)
+            model = clone(estimator).fit(copy.deepcopy(X), _labels(X))
             _numbers(model.transform(copy.deepcopy(X)))
         except Exception as error:
             refusals.append(f"{kind}: {error!r}")
@@ -287,11 +291,15 @@ def _samples_like(example: Any) -> np.ndarray:
     first = example[0]
     if isinstance(first, Face):
         shape = first.pixels().shape[:2]
-        return make_faces(
-            _TRAINING_PEOPLE, _TRAINING_IMAGES, shape=shape, random_state=0
-        )[0]
-    size = (_TRAINING_PEOPLE * _TRAINING_IMAGES, *np.shape(first))
+        X, _ = make_faces(_N_PEOPLE, _N_IMAGES, shape=shape, random_state=0)
+        return X
+    size = (_N_PEOPLE * _N_IMAGES, *np.shape(first))
     return np.random.default_rng(0).random(size, np.float32)
+
+
+def _labels(X: Any) -> np.ndarray:
+    """Make up people for training samples."""
+    return np.arange(len(X)) // _N_IMAGES
 
 
 def _smallest(inputs: st.SearchStrategy, condition: Any, max_examples: int) -> Any:
@@ -324,12 +332,14 @@ def _numbers(batch: Any) -> list[np.ndarray]:
     if hasattr(batch, "toarray"):
         batch = batch.toarray()
     samples = batch if isinstance(batch, list | tuple) else np.asarray(batch)
-    return [
-        np.append([*(s.right_eye or ()), *(s.left_eye or ())], s.pixels())
-        if isinstance(s, Face)
-        else np.array(s, dtype=float)
-        for s in samples
-    ]
+    return [_as_array(sample) for sample in samples]
+
+
+def _as_array(sample: Any) -> np.ndarray:
+    if not isinstance(sample, Face):
+        return np.array(sample, dtype=float)
+    eyes = [*(sample.right_eye or ()), *(sample.left_eye or ())]
+    return np.append(eyes, sample.pixels())
 
 
 def _largest(results: list[np.ndarray]) -> float:

@@ -7,6 +7,8 @@ from .._parallel import one_core
 from ..mixture import Mixture, em_step
 
 _MAX_ITER, _TOL, _VARIANCE_FLOOR = 50, 1e-3, 1e-3
+# A column with less than this share of the largest squared norm adds only rounding.
+_NEGLIGIBLE = 1e-10
 
 
 def spherical_centres(
@@ -58,7 +60,7 @@ def forward_selection(
     residuals = np.asfortranarray(targets[order] - targets[~held_out].mean(axis=0))
     gains = np.asfortranarray(columns[:n_fit].T @ residuals[:n_fit])
     norms = np.square(columns[:n_fit]).sum(axis=0)
-    negligible = 1e-10 * norms.max()
+    negligible = _NEGLIGIBLE * norms.max()
     chosen, errors = [], []
     with one_core():
         for _ in range(n_hidden or n_fit):
@@ -70,6 +72,7 @@ def forward_selection(
             direction = columns[:, best] / np.linalg.norm(columns[:n_fit, best])
             fitted = np.where(np.arange(len(direction)) < n_fit, direction, 0)
             overlaps, weights = fitted @ columns, fitted @ residuals
+            # Project the direction out, in place: a -= outer(x, y).
             dger(-1, direction, overlaps, a=columns, overwrite_a=True)
             dger(-1, direction, weights, a=residuals, overwrite_a=True)
             dger(-1, overlaps, weights, a=gains, overwrite_a=True)

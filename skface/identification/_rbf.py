@@ -9,6 +9,10 @@ from .._validation import check_choice, check_count, check_positive, group_rows
 from ._base import BaseIdentifier
 from ._centres import forward_selection, spherical_centres
 
+_NEURONS_PER_CLASS, _FEWEST_NEURONS = 4, 10
+# Singular values below this share of the largest are left out of the pseudo-inverse.
+_RCOND = 1e-7
+
 
 class RBFClassifier(BaseIdentifier):
     """A network of Gaussian neurons with a linear output per class.
@@ -93,17 +97,13 @@ class RBFClassifier(BaseIdentifier):
 
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         check_choice(self.design, "design", ("mixture", "forward"))
-        n_hidden = None
-        if self.n_hidden != "auto":
-            n_hidden = check_count(self.n_hidden, "n_hidden")
-        if n_hidden is not None and n_hidden > len(X):
-            raise ValueError(f"n_hidden={n_hidden} is more than n_samples={len(X)}.")
+        n_hidden = self._check_n_hidden(len(X))
         width = None if self.width == "auto" else check_positive(self.width, "width")
         X, rng = X.astype(float, copy=False), check_random_state(self.random_state)
         targets = np.eye(len(self.classes_))[codes]
         if self.design == "mixture":
-            n_hidden = n_hidden or max(10, 4 * len(self.classes_))
-            self.centers_ = spherical_centres(X, n_hidden, rng)
+            usual = max(_FEWEST_NEURONS, _NEURONS_PER_CLASS * len(self.classes_))
+            self.centers_ = spherical_centres(X, n_hidden or usual, rng)
             span = np.sqrt(squared_distances(self.centers_, self.centers_).max())
             self.width_ = float(width or span or 1)
         else:
@@ -111,24 +111,34 @@ class RBFClassifier(BaseIdentifier):
             held_out = np.zeros(len(X), bool)
             if n_hidden is None:
                 held_out[self._validation_rows(codes, rng)] = True
-            self.centers_ = X[~held_out]
-            chosen = forward_selection(self._neurons(X), targets, held_out, n_hidden)
-            self.centers_ = self.centers_[chosen]
+            candidates = X[~held_out]
+            neurons = self._neurons(X, candidates)
+            chosen = forward_selection(neurons, targets, held_out, n_hidden)
+            self.centers_ = candidates[chosen]
             if not self.refit:
                 X, targets = X[~held_out], targets[~held_out]
 
         self.n_hidden_ = len(self.centers_)
-        neurons = self._neurons(X)
+        neurons = self._neurons(X, self.centers_)
         means = neurons.mean(axis=0)
-        self.coef_ = np.linalg.lstsq(neurons - means, targets, rcond=1e-7)[0]
+        self.coef_ = np.linalg.lstsq(neurons - means, targets, rcond=_RCOND)[0]
         self.intercept_ = targets.mean(axis=0) - means @ self.coef_
 
     def _score(self, X: np.ndarray) -> np.ndarray:
-        return self._neurons(X) @ self.coef_ + self.intercept_
+        return self._neurons(X, self.centers_) @ self.coef_ + self.intercept_
 
-    def _neurons(self, X: np.ndarray) -> np.ndarray:
-        """Map (n_samples, n_features) to activations of shape (n_samples, n_hidden)."""
-        return np.exp(squared_distances(X, self.centers_) / (-2 * self.width_**2))
+    def _neurons(self, X: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        """Return the activations, of shape (n_samples, n_centres)."""
+        return np.exp(squared_distances(X, centres) / (-2 * self.width_**2))
+
+    def _check_n_hidden(self, n_samples: int) -> int | None:
+        """Return the number of neurons that was asked for; None for "auto"."""
+        if self.n_hidden == "auto":
+            return None
+        n_hidden = check_count(self.n_hidden, "n_hidden")
+        if n_hidden > n_samples:
+            raise ValueError(f"n_hidden={n_hidden} is more than n_samples={n_samples}.")
+        return n_hidden
 
     def _validation_rows(self, codes: np.ndarray, rng: RandomState) -> list[int]:
         """Draw the samples of each class that forward selection holds out."""
