@@ -19,7 +19,7 @@ from spoilings import SPOILINGS, spoilt
 
 from skface import Face, FaceClusterer, Gallery, make_recipe
 from skface.detection import find_faces
-from skface.gallery import _deciding, _reading
+from skface.gallery import _deciding, _gallery, _reading
 
 
 def read_once():
@@ -36,11 +36,7 @@ def read_once():
         if not model.pretrained:
             return read_photo(model, purpose, face)
         whole = remembered("sface", face, lambda: read_photo(model, "enroll", face))
-        sightings = whole.sightings
-        if sightings and purpose in ("largest", "main"):
-            sightings = [
-                (purpose == "main" and _reading.evident(sightings)) or sightings[0]
-            ]
+        sightings = _reading.wanted(whole.sightings, purpose)
         return _reading.Reading(face.name, sightings, whole.fault, whole.n_faces)
 
     def found(detector, face):
@@ -85,8 +81,7 @@ def accepted(roster, readings, names):
     thresholds = roster.verify_point.threshold + roster.margins[rows]
     decisions = np.full((len(readings), len(rows)), np.nan)
     for decision, reading in zip(decisions, readings, strict=True):
-        if faces := reading.sightings:
-            face = _reading.evident(faces) or faces[0]
+        for face in _reading.wanted(reading.sightings, "main"):
             decision[:] = roster.scores(face.sample[None], rows)[0] >= thresholds
     return decisions
 
@@ -101,14 +96,13 @@ def later_rates(gallery, enrolled, probes, strangers):
     if not names:
         return np.nan, np.nan, np.nan, skipped
     roster, (X, y) = gallery._current(), named(probes, "later")
-    strangers, probes = (gallery._read(roster, Z, "all") for Z in (strangers, X))
+    strangers, probes = (_gallery._read(roster, Z, "all") for Z in (strangers, X))
     largest = [replace(r, sightings=r.sightings[:1]) for r in strangers if r.sightings]
     own = y[:, None] == np.array(names)
+    identified = _deciding.identify(roster, largest)
     return (
         np.nanmean(accepted(roster, strangers, names)),
-        np.mean(
-            [decision.accepted for decision in _deciding.identify(roster, largest)]
-        ),
+        np.mean([decision.accepted for decision in identified]),
         1 - np.nansum(accepted(roster, probes, names)[own]) / own.sum(),
         skipped,
     )
@@ -116,12 +110,8 @@ def later_rates(gallery, enrolled, probes, strangers):
 
 def row(name, draws):
     means = np.ma.masked_invalid(draws).mean(axis=0).filled(np.nan)
-    print(
-        f"| {name} |",
-        " | ".join(f"{100 * mean:.1f}" for mean in means),
-        "|",
-        flush=True,
-    )
+    cells = " | ".join(f"{100 * mean:.1f}" for mean in means)
+    print(f"| {name} | {cells} |", flush=True)
 
 
 def cameras(folder, n_draws, recipe="sface"):

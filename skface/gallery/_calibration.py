@@ -38,17 +38,11 @@ def cross_calibrate(
     the held-out people claim everybody else. Negative labels mark a separate
     background. A model that is already fitted stays as it is in every fold.
     """
-    is_own = labels > 0
     needed = trials_needed(far)
-    most = max(_MOST_IMAGES, 3 * int(needed**0.5))
-    own, others = np.flatnonzero(is_own), np.flatnonzero(~is_own)
-    rows = own[spread_over_people(labels[own], most)]
-    if len(others) and len(rows) < most:
-        rows = np.append(
-            rows, others[spread_over_people(labels[others], most - len(rows))]
-        )
-    faces, is_own = faces[rows], is_own[rows]
-    people, groups = group_rows(labels[rows])
+    rows = _some_rows(labels, max(_MOST_IMAGES, 3 * int(needed**0.5)))
+    faces, labels = faces[rows], labels[rows]
+    is_own = labels > 0
+    people, groups = group_rows(labels)
     n_trials = len(faces) * (len(people) - 1)
     if n_trials < needed or len(people) < _FEWEST_PEOPLE:
         raise ValueError(
@@ -60,12 +54,13 @@ def cross_calibrate(
     if not (has_genuine or is_own.all()):
         raise ValueError(f"Nobody has a second photo to set a margin by. {_ADVICE}")
 
-    person = np.searchsorted(people, labels[rows])
+    person = np.searchsorted(people, labels)
     rng = np.random.default_rng(0)
     fold_of = rng.permutation(len(people)) % _N_FOLDS
     groups = [rng.permutation(group) for group in groups]
 
     def run(fold: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the probe, the claim and the score of each of a fold's trials."""
         is_probe = np.zeros(len(faces), bool)
         is_probe[[g[fold % len(g)] for g in groups if len(g) > 1]] = True
         is_stranger = fold_of[person] == fold
@@ -77,9 +72,11 @@ def cross_calibrate(
         fitted.enroll(faces[~is_probe], person[~is_probe])
         shown = np.flatnonzero(is_probe | is_stranger)
         same = person[shown, None] == np.arange(len(people))
+        # With no second photos, a face's claim on itself stands in for a genuine one.
         is_genuine = is_probe[shown, None] | (not has_genuine)
-        row, claim = np.nonzero(np.where(same, is_genuine, is_stranger[shown, None]))
-        return shown[row], claim, fitted.score_samples(faces[shown])[row, claim]
+        is_trial = np.where(same, is_genuine, is_stranger[shown, None])
+        row, claim = np.nonzero(is_trial)
+        return shown[row], claim, fitted.score_samples(faces[shown])[is_trial]
 
     folds = parallel_map(run, range(_N_FOLDS), model.n_jobs, "Setting the threshold")
     probe, claim, scores = map(np.concatenate, zip(*folds, strict=True))
@@ -90,6 +87,16 @@ def cross_calibrate(
     among_own = is_own[probe] & np.isin(claim, person[is_own])
     point = _operating_point(trials, among_own, far)
     return point if has_genuine else without_frr(point)
+
+
+def _some_rows(labels: np.ndarray, most: int) -> np.ndarray:
+    """Pick the gallery's own rows first, and then the background's."""
+    rows = np.empty(0, int)
+    for group in np.flatnonzero(labels > 0), np.flatnonzero(labels < 0):
+        if len(group):
+            picked = spread_over_people(labels[group], most - len(rows))
+            rows = np.append(rows, group[picked])
+    return rows
 
 
 def _operating_point(

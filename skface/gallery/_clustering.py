@@ -12,8 +12,7 @@ from .._validation import check_positive, check_samples
 from ..photos import as_faces
 from ..recipes import make_recipe
 from ..verification import FaceVerifier
-from ._deciding import require_face
-from ._reading import NO_FACE, Sighting, read_photos
+from ._reading import NO_FACE, Sighting, read_photos, samples_of
 
 THRESHOLD = 0.43
 
@@ -88,7 +87,7 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
             model = pretrained_model(self.n_jobs)
             readings = read_photos(model, as_faces(X), "main")
             found = np.array([reading.fault != NO_FACE for reading in readings])
-            faces = [require_face(reading) for reading in compress(readings, found)]
+            faces = [reading.require_face() for reading in compress(readings, found)]
             self.labels_ = np.full(len(found), -1)
             self.labels_[found] = group(model, faces, self.threshold)
         self.n_clusters_ = int(self.labels_.max()) + 1
@@ -97,13 +96,10 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
 
 def _are_vectors(X: Any) -> bool:
     if isinstance(X, list | tuple):
-        return (
-            bool(X)
-            and isinstance(X[0], list | tuple | np.ndarray)
-            and np.ndim(X[0]) == 1
-        )
+        first = X[0] if X else None
+        return isinstance(first, list | tuple | np.ndarray) and np.ndim(first) == 1
     array = np.asarray(X)
-    return array.ndim < 3 and (array.ndim != 1 or array.dtype.kind in "iufc")
+    return array.dtype.kind in "iufc" if array.ndim == 1 else array.ndim < 3
 
 
 def pretrained_model(n_jobs: int | None) -> FaceVerifier:
@@ -115,8 +111,8 @@ def group(model: FaceVerifier, faces: list[Sighting], threshold: float) -> np.nd
     """Return each face's group. Two poor faces are damped as their score would be."""
     if not faces:
         return np.empty(0, int)
-    samples = np.array([face.sample for face in faces])
-    return average_linkage(model.verifier_.points(samples), threshold, model.n_jobs)
+    points = model.verifier_.points(samples_of(faces))
+    return average_linkage(points, threshold, model.n_jobs)
 
 
 def average_linkage(
@@ -133,12 +129,7 @@ def average_linkage(
     while len(active) > 1:
         nearest[stale], closeness = _nearest(means, stale, active, n_jobs)
         active = np.setdiff1d(active, stale[closeness <= threshold])
-        first = active[
-            (nearest[nearest[active]] == active) & (active < nearest[active])
-        ]
-        first = first[np.isin(nearest[first], active)]
-        if not len(first):  # Rounding has broken a tie two ways.
-            first = active[np.isin(nearest[active], active)][:1]
+        first = _first_of_pairs(nearest, active)
         second = nearest[first]
         share = (sizes[second] / (sizes[first] + sizes[second]))[:, None]
         means[first] += share * (means[second] - means[first])
@@ -150,7 +141,17 @@ def average_linkage(
     while (parent[parent] != parent).any():
         parent = parent[parent]
     _, labels, counts = np.unique(parent, return_inverse=True, return_counts=True)
-    return np.argsort(np.argsort(-counts, kind="stable"))[labels]
+    by_size = np.argsort(-counts, kind="stable")
+    return np.argsort(by_size)[labels]
+
+
+def _first_of_pairs(nearest: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """Return the lower of each two active groups that are each other's nearest."""
+    groups = active[np.isin(nearest[active], active)]
+    partners = nearest[groups]
+    first = groups[(nearest[partners] == groups) & (groups < partners)]
+    # If there is no such pair, rounding has broken a tie two ways.
+    return first if len(first) else groups[:1]
 
 
 def _nearest(

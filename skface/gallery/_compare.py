@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ..photos import Face, PhotoLike, as_faces
 from ..verification import USUAL_FAR
-from ._deciding import decide, remarks, require_face
+from ._deciding import decide, remarks
 from ._reading import read_photos
+from ._recipes import new_model
 from ._results import Decision
-from ._training import new_model
 
 
 def compare(
@@ -38,7 +38,7 @@ def compare(
     """
     model, _ = new_model("sface", None, far)
     first, second = read_photos(model, as_faces([a, b]), "main")
-    probe, other = require_face(first), require_face(second)
+    probe, other = first.require_face(), second.require_face()
     template = model.verifier_.make_template(other.sample[None])
     score = model.verifier_.compare(probe.sample[None], template[None]).item()
     point = model.operating_point_

@@ -6,22 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from .._parallel import slices
-from ..detection import NoFaceError, no_face_message
 from ..verification import OperatingPoint, TooFewPeopleError
-from ._reading import NO_FACE, Reading, Sighting, samples_of
+from ._reading import NO_FACE, Reading, Sighting, samples_of, sightings_of
 from ._results import Decision
 from ._roster import Roster
 
+# Scores worked on at a time.
 _MOST_SCORES = 2**23
-
-
-def require_face(reading: Reading) -> Sighting:
-    """Return the first face of a photo that must have one."""
-    if reading.fault == NO_FACE:
-        raise NoFaceError(no_face_message([reading.name]))
-    if reading.fault:
-        raise ValueError(f"{reading.name}: {reading.fault}")
-    return reading.sightings[0]
 
 
 def remarks(reading: Reading, face: Sighting) -> list[str]:
@@ -44,51 +35,60 @@ def decide(
     """Judge a claim, at a threshold that ``margin`` raises."""
     accepted = bool(score >= threshold + margin)
     return Decision(
-        reading.name,
-        name,
-        accepted,
-        float(score),
-        float(threshold + margin),
-        "accepted" if accepted else "rejected",
-        point.far_at(score - margin),
-        getattr(face.face, "box", None),
-        reading.n_faces,
-        tuple(remarks(reading, face)),
+        image=reading.name,
+        name=name,
+        accepted=accepted,
+        score=float(score),
+        threshold=float(threshold + margin),
+        status="accepted" if accepted else "rejected",
+        far=point.far_at(score - margin),
+        box=getattr(face.face, "box", None),
+        n_faces=reading.n_faces,
+        remarks=tuple(remarks(reading, face)),
     )
 
 
-def identify(roster: Roster, readings: list[Reading]) -> Iterator[Decision]:
-    """Yield a decision for each face read, or for its photo if it has none."""
+def verify(roster: Roster, row: int, reading: Reading) -> Decision:
+    """Judge the claim that a photo shows the person in this row."""
+    face, point = reading.require_face(), roster.verify_point
+    name, margin = roster.names[row], roster.margins[row]
+    score = roster.scores(face.sample[None], [row]).item()
+    return decide(reading, face, name, score, point.threshold, point, margin)
+
+
+def identify(roster: Roster, readings: list[Reading]) -> list[Decision]:
+    """Return a decision for each face read, or for its photo if it has none."""
     point, threshold = roster.identify_point, roster.identification_threshold
-    best = best_matches(
-        roster, [face for reading in readings for face in reading.sightings]
-    )
+    matches = best_matches(roster, sightings_of(readings))
+    decisions = []
     for reading in readings:
-        if reading.fault == NO_FACE:
-            yield Decision(reading.name, None, False, None, threshold, "no face")
-        elif reading.fault:
-            said = (f"{reading.name}: {reading.fault}",)
-            yield Decision(
-                reading.name, None, False, None, threshold, "unreadable", remarks=said
-            )
+        if reading.fault:
+            decisions.append(_undecided(reading, threshold))
         for face in reading.sightings:
-            row, score = next(best)
+            row, score = next(matches)
             name, margin = roster.names[row], roster.margins[row]
             decision = decide(reading, face, name, score, threshold, point, margin)
-            yield (
-                decision
-                if decision.accepted
-                else replace(decision, name=None, status="unknown")
-            )
+            if not decision.accepted:
+                decision = replace(decision, name=None, status="unknown")
+            decisions.append(decision)
+    return decisions
 
 
 def best_matches(roster: Roster, faces: list[Sighting]) -> Iterator[tuple[int, float]]:
-    """Yield each face's best person, allowing for their margins, and the score."""
+    """Yield the row and score of each face's best person, allowing for margins."""
     if not len(roster.ids):
         raise TooFewPeopleError("Nobody is enrolled; call enroll first.")
     for part in slices(len(faces), _MOST_SCORES // len(roster.ids)):
         scores = roster.scores(samples_of(faces[part]))
-        rows = (scores - roster.margins if roster.standings else scores).argmax(axis=1)
-        yield from zip(
-            rows.tolist(), scores[np.arange(len(rows)), rows].tolist(), strict=True
-        )
+        adjusted = scores - roster.margins if roster.standings else scores
+        rows = adjusted.argmax(axis=1)
+        best = scores[np.arange(len(rows)), rows]
+        yield from zip(rows.tolist(), best.tolist(), strict=True)
+
+
+def _undecided(reading: Reading, threshold: float) -> Decision:
+    decision = Decision(reading.name, None, False, None, threshold, "no face")
+    if reading.fault == NO_FACE:
+        return decision
+    remark = f"{reading.name}: {reading.fault}"
+    return replace(decision, status="unreadable", remarks=(remark,))

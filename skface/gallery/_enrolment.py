@@ -1,7 +1,8 @@
 """Add people and photos to a store."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,126 +13,142 @@ from ._deciding import best_matches
 from ._guard import Guard
 from ._measuring import remeasure
 from ._rates import has_curve, later_margin, lenient_threshold
-from ._reading import NO_FACE, Reading, Sighting, samples_of
+from ._reading import NO_FACE, Reading, Sighting, faults_of, samples_of
+from ._results import Summary
 from ._roster import Roster, stored_template
 from ._store import Store
+from ._summary import summarize
 
-# A later enrolment is measured on at most this many of its people.
-_MOST_MEASURED = 100
+# A later enrolment is measured on at most so many of its people, and photos of each.
+_MOST_PEOPLE, _MOST_PHOTOS = 100, 10
 
 
 @dataclass
 class Enrolment:
-    """One call of ``enroll``, inside its transaction."""
+    """One call of ``enroll``, inside its transaction. ``roster`` is from before it."""
 
     store: Store
     roster: Roster
     force: bool
     #: The numbers that a model which was just trained knows its people by.
-    numbers: dict[str, int] | None = None
+    numbers: dict[str, int] = field(default_factory=dict)
 
-    chosen: dict[str, list[Sighting]] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)
-    people: dict[str, int] = field(default_factory=dict)
+    #: The new faces of each person who has a usable photo.
+    _chosen: dict[str, list[Sighting]] = field(init=False, default_factory=dict)
+    #: The name and face that each fingerprint first came with.
+    _seen: FingerprintIndex[tuple[str, Sighting]] = field(
+        init=False, default_factory=FingerprintIndex
+    )
 
-    def run(self, readings: list[Reading], names: np.ndarray) -> None:
-        """Choose the faces, and store them; raise if no photo is of any use."""
-        point, seen = self.roster.verify_point, FingerprintIndex[tuple[str, Sighting]]()
-        verifier = self.roster.model.verifier_
-        lenient = lenient_threshold(point, self.roster.model.operating_point_)
-        guard = Guard(verifier, point.threshold, lenient, self.force)
-        self.skipped = {r.name: r.fault for r in readings if r.fault}
-        for name, rows in zip(*group_rows(names), strict=True):
-            if usable := [readings[i] for i in rows if not readings[i].fault]:
-                self._choose(guard, str(name), usable, seen)
-        if not self.chosen:
-            raise nothing_usable(self.skipped)
-        for name, faces in self.chosen.items():
-            if faces:
-                self._store(name, faces)
+    def run(self, readings: list[Reading], names: np.ndarray) -> tuple[Roster, Summary]:
+        """Store the usable faces, and return the gallery as it then is."""
+        skipped = self._choose(readings, names)
+        if not self._chosen:
+            raise nothing_usable(skipped)
+        added = {name: len(faces) for name, faces in self._chosen.items()}
+        people = {name: self._store(name) for name, n in added.items() if n}
 
-        n_added = sum(map(len, self.chosen.values()))
-        model_point = self.roster.model.operating_point_
-        if self.numbers is None and not has_curve(model_point) and n_added:
-            self._set_margins()
-        remeasure(self.store, self.roster.model, n_added)
+        model = self.roster.model
+        if people and not self.numbers and not has_curve(model.operating_point_):
+            self._set_margins(people)
+        remeasure(self.store, model, sum(added.values()))
+        self.store.touch()
 
-    def lookalikes(self) -> dict[str, str]:
+        after = self.roster.updated(self.store, list(people.values()))
+        absent = [name for name in set(names.tolist()) if name not in after.counts]
+        return after, replace(
+            summarize(after),
+            added=added,
+            resembles=self._lookalikes(),
+            skipped=skipped,
+            no_face=tuple(name for name, why in skipped.items() if why == NO_FACE),
+            not_enrolled=tuple(sorted(absent)),
+        )
+
+    def _choose(self, readings: list[Reading], names: np.ndarray) -> dict[str, str]:
+        """Choose each person's faces; return the photos skipped, with the reasons."""
+        model, point = self.roster.model, self.roster.verify_point
+        lenient = lenient_threshold(point, model.operating_point_)
+        guard = Guard(model.verifier_, point.threshold, lenient, self.force)
+        skipped = faults_of(readings)
+        distinct, groups = group_rows(names)
+        for name, rows in zip(distinct.tolist(), groups, strict=True):
+            usable = [readings[i] for i in rows if not readings[i].fault]
+            if not usable:
+                continue
+            known = self.store.find(name)
+            person = known or self.numbers.get(name)
+            choices = guard.choose(usable, person, self._template(known))
+            for reading, choice in zip(usable, choices, strict=True):
+                if isinstance(choice, str):
+                    skipped[reading.name] = choice
+                else:
+                    self._take(name, reading, choice)
+        return skipped
+
+    def _take(self, name: str, reading: Reading, face: Sighting) -> None:
+        """Choose a face, unless the person has it already. Nobody else may have it."""
+        first_owner, first = self._seen.add(face.key, (name, face))
+        owners = [stored.name for stored in self.store.faces_like(face.key)]
+        if others := {first_owner, *owners} - {name}:
+            raise ValueError(
+                f"{reading.name} is given as {name!r}, but the same photo is "
+                f"{min(others)!r}."
+            )
+        new = self._chosen.setdefault(name, [])
+        if first is face and not owners:
+            new.append(face)
+
+    def _template(self, person: int | None) -> np.ndarray | None:
+        if person is None:
+            return None
+        return stored_template(self.store, self.roster.model.verifier_, person)
+
+    def _store(self, name: str) -> int:
+        """Add a person's chosen faces, and return their number."""
+        model, faces = self.roster.model, self._chosen[name]
+        known = self.store.find(name)
+        person = known or self.store.add_person(name, self.numbers.get(name))
+        for face in faces:
+            self.store.add_face(person, face.key, face.template)
+        if not model.verifier_.additive:
+            photos = object_array(face.face for face in faces)
+            template = model.make_template(photos, person, self._template(known))
+            self.store.update_person(person, template=template)
+        return person
+
+    def _set_margins(self, people: dict[str, int]) -> None:
+        """Measure a trained recipe on this enrolment, which its threshold never saw."""
+        names = list(people)[:: math.ceil(len(people) / _MOST_PEOPLE)]
+        claims = np.array([people[name] for name in names])
+        templates = np.array([self._template(people[name]) for name in names])
+        groups = [self._chosen[name][:_MOST_PHOTOS] for name in names]
+        owners = claims.repeat([len(group) for group in groups])
+        samples = samples_of(face for group in groups for face in group)
+        scores = self.roster.model.verifier_.compare(samples, templates, claims)
+        impostor = scores[owners[:, None] != claims]
+        margin, standing = later_margin(self.roster.verify_point, impostor)
+        for person in people.values():
+            self.store.raise_margin(person, margin, standing)
+
+    def _lookalikes(self) -> dict[str, str]:
         """Return the people whose new photos are mostly identified as another."""
         roster = self.roster
-        owners = [name for name, faces in self.chosen.items() for _ in faces]
-        if not (len(roster.ids) and owners):
+        if not len(roster.ids):
             return {}
-        faces = [face for group in self.chosen.values() for face in group]
+        owners = [name for name, faces in self._chosen.items() for _ in faces]
+        faces = [face for group in self._chosen.values() for face in group]
+        matches = best_matches(roster, faces)
         votes = Counter(
             (name, roster.names[row])
-            for name, (row, score) in zip(
-                owners, best_matches(roster, faces), strict=True
-            )
+            for name, (row, score) in zip(owners, matches, strict=True)
             if score - roster.margins[row] >= roster.identification_threshold
         )
         return {
             name: other
             for (name, other), n in votes.items()
-            if other != name and 2 * n > len(self.chosen[name])
+            if other != name and 2 * n > len(self._chosen[name])
         }
-
-    def _choose(
-        self,
-        guard: Guard,
-        name: str,
-        readings: list[Reading],
-        seen: FingerprintIndex[tuple[str, Sighting]],
-    ) -> None:
-        person = self.store.find(name)
-        template = None if person is None else self._template(person)
-        person = person or (self.numbers or {}).get(name)
-        for reading, face in zip(
-            readings, guard.choose(readings, person, template), strict=True
-        ):
-            if isinstance(face, str):
-                self.skipped[reading.name] = face
-                continue
-            first_owner, first = seen.add(face.key, (name, face))
-            owners = [stored.name for stored in self.store.faces_like(face.key)]
-            if others := {first_owner, *owners} - {name}:
-                raise ValueError(
-                    f"{reading.name} is given as {name!r}, but the same photo is "
-                    f"{min(others)!r}."
-                )
-            new = self.chosen.setdefault(name, [])
-            if first is face and not owners:
-                new.append(face)
-
-    def _template(self, person: int) -> np.ndarray:
-        return stored_template(self.store, self.roster.model.verifier_, person)
-
-    def _store(self, name: str, faces: list[Sighting]) -> None:
-        model, known = self.roster.model, self.store.find(name)
-        number = (self.numbers or {}).get(name)
-        person = self.people[name] = known or self.store.add_person(name, number)
-        additive = model.verifier_.additive
-        for face in faces:
-            self.store.add_face(person, face.key, face.template if additive else None)
-        if not additive:
-            earlier = self._template(known) if known else None
-            photos = object_array(face.face for face in faces)
-            template = model.make_template(photos, person, earlier)
-            self.store.update_person(person, template=template)
-
-    def _set_margins(self) -> None:
-        """Measure a trained recipe on this enrolment, which its threshold never saw."""
-        verifier = self.roster.model.verifier_
-        names = list(self.people)[:: -(-len(self.people) // _MOST_MEASURED)]
-        people = np.array([self.people[name] for name in names])
-        templates = np.array([self._template(person) for person in people.tolist()])
-        faces = [self.chosen[name][:10] for name in names]
-        owners = people.repeat([len(group) for group in faces])
-        samples = samples_of([face for group in faces for face in group])
-        scores = verifier.compare(samples, templates, people)[owners[:, None] != people]
-        margin, standing = later_margin(self.roster.verify_point, scores)
-        for person in self.people.values():
-            self.store.raise_margin(person, margin, standing)
 
 
 def nothing_usable(skipped: dict[str, str]) -> ValueError:
@@ -141,5 +158,5 @@ def nothing_usable(skipped: dict[str, str]) -> ValueError:
     photos: dict[str, list[str]] = {}
     for name, reason in skipped.items():
         photos.setdefault(reason.rstrip("."), []).append(name)
-    reasons = (f"{listing(names, 3)}: {reason}." for reason, names in photos.items())
-    return ValueError(f"Nothing was enrolled. {' '.join(list(reasons)[:5])}")
+    reasons = [f"{listing(names, 3)}: {reason}." for reason, names in photos.items()]
+    return ValueError(f"Nothing was enrolled. {' '.join(reasons[:5])}")

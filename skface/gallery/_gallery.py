@@ -13,19 +13,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._names import clean_names
-from .._validation import check_labels
-from ..detection import choose_eyes
 from ..photos import Face, PhotoLike, Samples
 from ..verification import FaceVerifier
 from . import _changes, _deciding, _file
 from ._enrolment import Enrolment
 from ._founding import Founding
-from ._reading import NO_FACE, Reading, as_samples, read_photos
+from ._inputs import as_samples, named_samples, with_eyes
+from ._reading import NO_FACE, Purpose, Reading, read_photos
+from ._recipes import Recipe, is_recipe_of
 from ._results import Decision, Summary
 from ._roster import Roster
 from ._store import Store
 from ._summary import summarize
-from ._training import Recipe, is_recipe_of
 
 
 class Gallery:
@@ -66,14 +65,11 @@ class Gallery:
         """A copy of the verifier, with everybody, at the strictest threshold."""
         roster = self._current()
         model = copy.deepcopy(roster.model)
-        model.verifier_.relabel(
-            dict(zip(roster.ids.tolist(), roster.names, strict=True))
-        )
-        order = np.argsort(roster.names)
-        if len(order):
-            model.verifier_.set_templates(
-                np.array(roster.names)[order], roster.templates[order]
-            )
+        names = dict(zip(roster.ids.tolist(), roster.names, strict=True))
+        model.verifier_.relabel(names)
+        if names:
+            labels, rows = np.unique(roster.names, return_index=True)
+            model.verifier_.set_templates(labels, roster.templates[rows])
         with _file.reading(self.path) as store:
             model.client_images_ = store.fingerprints()
         point, margin = roster.identify_point, roster.margins.max(initial=0)
@@ -129,21 +125,28 @@ class Gallery:
         """
         if not _file.exists(self.path):
             founding = Founding(recipe or "sface", eyes, far)
-            samples, names = _labelled(founding.model, X, y, eyes, founding.eyes)
+            samples, names = named_samples(founding.model, X, y)
+            samples = with_eyes(founding.model, samples, founding.eyes, asked=eyes)
             readings = founding.read(samples, names, background)
             with _file.writing(self.path) as store:
-                if store.is_new:
+                if store.is_new:  # Or else another writer has just made it.
                     founding.create(store)
                     roster = Roster.load(store)
-                    return self._enroll(store, roster, readings, names, force, founding)
-        roster = self._current()
-        self._check_options(roster, recipe, eyes, far)
-        samples, names = _labelled(roster.model, X, y, eyes, roster.eyes)
-        readings = read_photos(roster.model, samples, "enroll")
-        with self._changing() as (store, current):
-            if current.origin != roster.origin:
+                    enrolment = Enrolment(store, roster, force, founding.numbers)
+                    self._roster, summary = enrolment.run(readings, names)
+                    return replace(summary, created=True)
+
+        before = self._current()
+        self._check_options(before, recipe, eyes, far)
+        samples, names = named_samples(before.model, X, y)
+        samples = with_eyes(before.model, samples, before.eyes, asked=eyes)
+        readings = read_photos(before.model, samples, "enroll")
+        with self._changing() as (store, roster):
+            if roster.origin != before.origin:
                 raise OSError(f"{self.path} was replaced while the photos were read.")
-            return self._enroll(store, current, readings, names, force)
+            # If the commit fails, the file's revision differs and it is loaded again.
+            self._roster, summary = Enrolment(store, roster, force).run(readings, names)
+        return summary
 
     def verify(self, name: str, image: "Face | PhotoLike") -> Decision:
         """Say whether a photo shows this person.
@@ -164,13 +167,8 @@ class Gallery:
         """
         roster = self._current()
         row = roster.row(name)
-        (photo,) = self._read(roster, [image], "main")
-        face = _deciding.require_face(photo)
-        score = roster.scores(face.sample[None], [row]).item()
-        point, margin = roster.verify_point, roster.margins[row]
-        return _deciding.decide(
-            photo, face, roster.names[row], score, point.threshold, point, margin
-        )
+        (reading,) = _read(roster, [image], "main")
+        return _deciding.verify(roster, row, reading)
 
     def identify(self, images: Samples) -> list[Decision]:
         """Name the largest face in each photo, or nobody.
@@ -186,7 +184,7 @@ class Gallery:
             One for each photo. Its ``status`` tells a stranger from no face.
         """
         roster = self._current()
-        return list(_deciding.identify(roster, self._read(roster, images, "largest")))
+        return _deciding.identify(roster, _read(roster, images, "largest"))
 
     def identify_all(self, photo: "Face | PhotoLike") -> list[Decision]:
         """Name every face in a photo.
@@ -202,11 +200,11 @@ class Gallery:
             One for each face, largest first, with its ``box``; empty if there is none.
         """
         roster = self._current()
-        (read,) = self._read(roster, [photo], "all")
-        if read.fault == NO_FACE:
+        (reading,) = _read(roster, [photo], "all")
+        if reading.fault == NO_FACE:
             return []
-        _deciding.require_face(read)
-        return list(_deciding.identify(roster, [read]))
+        reading.require_face()
+        return _deciding.identify(roster, [reading])
 
     def identify_many(self, images: Samples) -> list[Decision]:
         """Name every face in each of many photos, on all cores.
@@ -222,7 +220,7 @@ class Gallery:
             In the photos' order: one for each face, or one for a photo that gave none.
         """
         roster = self._current()
-        return list(_deciding.identify(roster, self._read(roster, images, "all")))
+        return _deciding.identify(roster, _read(roster, images, "all"))
 
     def remove(self, name: str, photo: "Face | PhotoLike | None" = None) -> Summary:
         """Delete everything that is stored of a person, or of one of their photos.
@@ -321,35 +319,6 @@ class Gallery:
             yield store, roster
             store.touch()
 
-    def _enroll(
-        self,
-        store: Store,
-        roster: Roster,
-        readings: list[Reading],
-        names: np.ndarray,
-        force: bool,
-        founding: Founding | None = None,
-    ) -> Summary:
-        enrolment = Enrolment(
-            store, roster, force, founding.numbers if founding else None
-        )
-        enrolment.run(readings, names)
-        store.touch()
-        # If the commit fails, the file's revision differs and it is loaded again.
-        after = self._roster = roster.updated(store, list(enrolment.people.values()))
-        skipped = enrolment.skipped
-        return replace(
-            summarize(after),
-            created=founding is not None,
-            added={name: len(faces) for name, faces in enrolment.chosen.items()},
-            resembles=enrolment.lookalikes(),
-            skipped=skipped,
-            no_face=tuple(name for name, why in skipped.items() if why == NO_FACE),
-            not_enrolled=tuple(
-                sorted(n for n in set(names.tolist()) if n not in after.counts)
-            ),
-        )
-
     def _check_options(
         self, roster: Roster, recipe: Recipe | None, eyes: str | None, far: float | None
     ) -> None:
@@ -358,7 +327,8 @@ class Gallery:
                 f"{self.path} was made with recipe='{roster.recipe}'; another recipe "
                 "needs a new gallery."
             )
-        if far not in (None, target := roster.verify_point.target_far):
+        target = roster.verify_point.target_far
+        if far not in (None, target):
             raise ValueError(
                 f"{self.path} was made for far={target:g}; another FAR needs a new "
                 "gallery."
@@ -369,23 +339,7 @@ class Gallery:
                 f"{eyes}."
             )
 
-    def _read(self, roster: Roster, X: Any, purpose: str) -> list[Reading]:
-        return read_photos(
-            roster.model, _samples(roster.model, X, None, roster.eyes), purpose
-        )
 
-
-def _samples(model: FaceVerifier, X: Any, asked: str | None, eyes: str) -> np.ndarray:
-    """Prepare samples for the gallery's source of eyes. By default, given ones stay."""
-    samples = as_samples(model, X)
-    if model.features is None or (eyes == "auto" and asked is None):
-        return samples
-    return choose_eyes(samples, eyes, eyes)[0]
-
-
-def _labelled(
-    model: FaceVerifier, X: Samples, y: ArrayLike, asked: str | None, eyes: str
-) -> tuple[np.ndarray, np.ndarray]:
-    samples = _samples(model, X, asked, eyes)
-    rows, labels = check_labels(y, len(samples))
-    return samples[rows], clean_names(labels)
+def _read(roster: Roster, X: Any, purpose: Purpose) -> list[Reading]:
+    samples = with_eyes(roster.model, as_samples(roster.model, X), roster.eyes)
+    return read_photos(roster.model, samples, purpose)

@@ -1,11 +1,9 @@
 """Take a saved FaceVerifier, with its clients, as a gallery."""
 
-import numpy as np
-
 from .._names import clean_name
-from ..photos import as_faces
 from ..verification import FaceVerifier
 from ._rates import cautious_margin
+from ._recipes import eyes_of
 from ._store import Store
 
 
@@ -30,18 +28,4 @@ def import_model(store: Store, saved: object) -> None:
         # The threshold was measured on those who were there when it was trained.
         is_later = not set(keys) <= set(saved.background_images_.get(label, ()))
         if is_later and not saved.pretrained:
-            store.update_person(
-                person, margin=cautious_margin(point), standing="cautious"
-            )
-
-
-def eyes_of(model: FaceVerifier) -> str:
-    """Tell where a fitted model's eyes come from, by trying a face without any."""
-    if model.detector is not None:
-        return "auto"
-    if model.features is not None:
-        try:
-            model.prepare(as_faces([np.zeros((32, 32))]))
-        except ValueError:
-            return "given"
-    return "cropped"
+            store.raise_margin(person, cautious_margin(point), "cautious")

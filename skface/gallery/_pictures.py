@@ -12,10 +12,16 @@ from .._names import printable
 from .._parallel import parallel_map
 from .._validation import group_rows
 from ..photos import Face, PhotoLike, cut_colour
+from ._faces import box_width, eye_distance
 from ._results import Decision
 
 _NAMED, _UNKNOWN = "#0a7d33", "#b3261e"
-_THUMBNAIL, _MOST_PER_CLUSTER = 96, 60
+# The letters' size in pixels, at the least, and how many fit in a photo's longer side.
+_SMALLEST_FONT, _LETTERS_PER_SIDE = 12, 55
+
+_MOST_PER_CLUSTER = 60
+# A thumbnail's side, in pixels and in widths of the face, and where in it the eyes are.
+_THUMBNAIL, _FIELD, _EYES = 96, 1.6, 0.5 + 0.42j
 
 
 def draw_decisions(
@@ -40,7 +46,8 @@ def draw_decisions(
     from matplotlib import get_data_path  # Its font covers far more than Pillow's.
 
     image = Face(photo).photo.view(step=1)[0].convert("RGB")
-    draw, size = ImageDraw.Draw(image), max(12, max(image.size) // 55)
+    draw = ImageDraw.Draw(image)
+    size = max(_SMALLEST_FONT, max(image.size) // _LETTERS_PER_SIDE)
     font = ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", size)
     for decision in decisions:
         if decision.score is None:
@@ -72,9 +79,9 @@ def contact_sheet(faces: list[Face], labels: np.ndarray) -> str:
 
 def _thumbnail(face: Face) -> str:
     right, left = face.complex_eyes
-    width = face.box[2] - face.box[0] if face.box else 2 * abs(left - right)
-    unit = (left - right) / abs(left - right) * 1.6 * width / _THUMBNAIL
-    corner = (right + left) / 2 - unit * _THUMBNAIL * (0.5 + 0.42j)
-    square = Image.fromarray(cut_colour(face.photo, corner, unit, _THUMBNAIL))
-    square.save(file := io.BytesIO(), "JPEG")
+    width = box_width(face) or 2 * eye_distance(face)
+    unit = (left - right) / eye_distance(face) * _FIELD * width / _THUMBNAIL
+    corner = (right + left) / 2 - unit * _THUMBNAIL * _EYES
+    file = io.BytesIO()
+    Image.fromarray(cut_colour(face.photo, corner, unit, _THUMBNAIL)).save(file, "JPEG")
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,44 +1,52 @@
 """Find and describe the faces in photos, decoding each once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress
-from typing import Any
+from itertools import chain, compress
+from typing import Any, Literal
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from .._parallel import parallel_map, slices
 from .._validation import object_array
-from ..alignment import FaceNormalizer
-from ..detection import candidates
-from ..photos import Face, Photo, as_faces, cut_colour, fingerprint
+from ..detection import NoFaceError, candidates, no_face_message
+from ..photos import Face, fingerprint
 from ..verification import FaceVerifier, regular
+from ._faces import box_width, cut_out, eye_distance, is_blurred, nose
+
+#: "largest", "main" and "all" describe those of a photo's faces. "enroll" adds all
+#: fingerprints and templates. "train" only finds the faces, and keeps their pixels.
+Purpose = Literal["largest", "main", "all", "enroll", "train"]
 
 NO_FACE = "no face was found"
-
-# Fine detail over coarse: above 0.47 in real photos, and 0.4 after a blur of 3 pixels.
-_LEAST_SHARPNESS = 0.44
 
 # Alone, a photo means a face that is this many times as central, or as wide, as all
 # the others; the central one must have at least this share of the largest's width.
 _CLEARLY, _LARGE_ENOUGH = 2, 0.7
 
-# A face that a recipe is trained on stays in memory at about this size, in pixels.
-_SIDE, _EYE_DISTANCE = 320, 80
+# FaceDetector first asks for a view with this side. Any other costs a second decoding.
+_FIRST_VIEW = 640
+
+_MOST_TASKS = 256
 
 
 @dataclass(eq=False)
 class Sighting:
     """One face, and what has been worked out from it."""
 
+    #: A Face, or the user's own features.
     face: Any
+    #: Its fingerprint.
     key: str = ""
-    #: How far it is from the photo's centre, and how far apart its eyes are.
+    #: How far it is from the photo's centre, and how wide it is.
     offset: float = 0.0
     size: float = 0.0
+    #: What the verifier's ``compare`` takes.
     sample: Any = None
+    #: Its share of its person's template, if the verifier is additive.
     template: Any = None
+    #: Why it is too poor to enrol.
     flaw: str | None = None
 
 
@@ -49,33 +57,30 @@ class Reading:
     name: str
     sightings: list[Sighting] = field(default_factory=list)
     fault: str | None = None
+    #: How many were found, of which the purpose may have kept only one.
     n_faces: int = 0
 
-
-def as_samples(model: FaceVerifier, X: Any) -> np.ndarray:
-    """Return faces, or the user's own features if the model has none."""
-    if model.features is not None:
-        return as_faces(X)
-    return object_array(map(np.asarray, X if isinstance(X, list) else np.asarray(X)))
+    def require_face(self) -> Sighting:
+        """Return the first face of a photo that must have one."""
+        if self.fault == NO_FACE:
+            raise NoFaceError(no_face_message([self.name]))
+        if self.fault:
+            raise ValueError(f"{self.name}: {self.fault}")
+        return self.sightings[0]
 
 
 def read_photos(
-    model: FaceVerifier, samples: np.ndarray, purpose: str
+    model: FaceVerifier, samples: np.ndarray, purpose: Purpose
 ) -> list[Reading]:
-    """Read samples as far as the purpose needs.
-
-    "largest", "main" and "all" describe those of a photo's faces. "enroll" adds all
-    fingerprints and templates. "train" only finds them, and keeps their pixels.
-    """
-    named = [(s, getattr(s, "name", f"sample {i}")) for i, s in enumerate(samples)]
-    parts = [named[part] for part in slices(len(named), 1 + len(named) // 256)]
+    """Read samples as far as the purpose needs, on all cores."""
+    parts = slices(len(samples), 1 + len(samples) // _MOST_TASKS)
+    jobs = [(part.start, samples[part]) for part in parts]
     task = partial(_read_some, model, purpose)
-    results = parallel_map(task, parts, model.n_jobs, "Reading photos")
-    return [reading for part in results for reading in part]
+    return list(chain(*parallel_map(task, jobs, model.n_jobs, "Reading photos")))
 
 
-def describe(model: FaceVerifier, sightings: list[Sighting], templates: bool) -> None:
-    """Fill in the faces' samples, and their templates if they are wanted."""
+def describe(model: FaceVerifier, sightings: list[Sighting], enrols: bool) -> None:
+    """Fill in the faces' samples and flaws, and for an enrolment their templates."""
     faces, verifier = object_array(s.face for s in sightings), model.verifier_
     samples = model.prepare(faces)
     if hasattr(verifier, "too_poor"):
@@ -83,21 +88,33 @@ def describe(model: FaceVerifier, sightings: list[Sighting], templates: bool) ->
             sighting.flaw = "the face is too blurred, small or dark to judge"
     for i, sighting in enumerate(sightings):
         sighting.sample = samples[i]
-        if templates and model.extension and verifier.additive:
+        if not (enrols and verifier.additive):
+            continue
+        if model.extension:
             sighting.template = model.make_template(faces[i : i + 1])
-        elif templates:
+        else:
             sighting.template = verifier.make_template(samples[i : i + 1])
 
 
-def samples_of(faces: list[Sighting]) -> np.ndarray:
+def sightings_of(readings: Iterable[Reading]) -> list[Sighting]:
+    """Return all the faces of some photos."""
+    return [face for reading in readings for face in reading.sightings]
+
+
+def samples_of(faces: Iterable[Sighting]) -> np.ndarray:
     """Join described faces' samples, as a verifier's ``compare`` takes them."""
     return regular(object_array(face.sample for face in faces))
 
 
+def faults_of(readings: Iterable[Reading]) -> dict[str, str]:
+    """Return each photo that gave no face, with the reason."""
+    return {reading.name: reading.fault for reading in readings if reading.fault}
+
+
 def evident(faces: list[Sighting]) -> Sighting | None:
     """Return the face that a photo plainly shows, of those in it by falling size."""
-    if len(faces) == 1:
-        return faces[0]
+    if len(faces) < 2:
+        return faces[0] if faces else None
     central, second = sorted(faces, key=lambda face: face.offset)[:2]
     is_central = _CLEARLY * central.offset < second.offset
     if is_central and central.size >= _LARGE_ENOUGH * faces[0].size:
@@ -105,82 +122,60 @@ def evident(faces: list[Sighting]) -> Sighting | None:
     return faces[0] if faces[0].size >= _CLEARLY * faces[1].size else None
 
 
+def wanted(faces: list[Sighting], purpose: Purpose) -> list[Sighting]:
+    """Return those of a photo's faces, by falling size, that a purpose is about."""
+    if purpose == "main" and (face := evident(faces)):
+        return [face]
+    return faces[:1] if purpose in ("largest", "main") else faces
+
+
 def _read_some(
-    model: FaceVerifier, purpose: str, named: list[tuple[Any, str]]
+    model: FaceVerifier, purpose: Purpose, job: tuple[int, np.ndarray]
 ) -> list[Reading]:
+    start, samples = job
     if model.features is not None:
-        return [_read_photo(model, purpose, face) for face, _ in named]
-    sightings = [Sighting(sample, fingerprint(sample)) for sample, _ in named]
+        return [_read_photo(model, purpose, face) for face in samples]
+    sightings = [Sighting(sample, fingerprint(sample)) for sample in samples]
     if purpose != "train":
         describe(model, sightings, purpose == "enroll")
-    pairs = zip(named, sightings, strict=True)
-    return [Reading(name, [sighting], None, 1) for (_, name), sighting in pairs]
+    return [
+        Reading(f"sample {i}", [sighting], n_faces=1)
+        for i, sighting in enumerate(sightings, start)
+    ]
 
 
-def _read_photo(model: FaceVerifier, purpose: str, given: Face) -> Reading:
+def _read_photo(model: FaceVerifier, purpose: Purpose, given: Face) -> Reading:
     photo, enrols = given.photo.kept(), purpose in ("enroll", "train")
+    is_trained = not model.pretrained
     try:
         # Asking first for all that is needed lets later steps share one decoding.
-        is_whole = enrols or not model.pretrained
-        image, span = photo.view(step=1) if is_whole else photo.view(side=640)
+        is_whole = enrols or is_trained
+        image, span = photo.view(step=1) if is_whole else photo.view(_FIRST_VIEW)
     except (ValueError, OSError) as error:
         return Reading(given.name, fault=str(error).removeprefix(f"{photo.name}: "))
     faces = candidates(model.detector, given.replace(photo=photo))
     if not faces:
         return Reading(given.name, fault=NO_FACE)
+
     centre = complex(*image.size) * span / 2
-    sightings = [_sighting(face, centre, enrols) for face in faces]
-    sightings.sort(key=lambda sighting: -_width(sighting.face))
-    if purpose in ("largest", "main"):
-        sightings = [(purpose == "main" and evident(sightings)) or sightings[0]]
+    faces = sorted(faces, key=box_width, reverse=True)
+    sightings = wanted([_sighting(face, centre, enrols) for face in faces], purpose)
     if purpose != "train":
         describe(model, sightings, enrols)
-    if enrols and not model.pretrained:
-        for sighting in filter(_is_blurred, sightings):
-            sighting.flaw = "the face is too blurred or small for a trained recipe"
     for sighting in sightings:
-        face = sighting.face
-        sighting.face = (
-            _small(face) if purpose == "train" else face.replace(photo=given.photo)
-        )
-    return Reading(given.name, sightings, None, len(faces))
-
-
-def _width(face: Face) -> float:
-    return face.box[2] - face.box[0] if face.box else 0.0
+        if enrols and is_trained and is_blurred(sighting.face):
+            sighting.flaw = "the face is too blurred or small for a trained recipe"
+        # Let go of the decoded photo.
+        if purpose == "train":
+            sighting.face = cut_out(sighting.face)
+        else:
+            sighting.face = sighting.face.replace(photo=given.photo)
+    return Reading(given.name, sightings, n_faces=len(faces))
 
 
 def _sighting(face: Face, centre: complex, enrols: bool) -> Sighting:
-    key = fingerprint(face) if enrols else ""
-    if not face.has_eyes:
-        return Sighting(face, key)
-    right, left = face.complex_eyes
-    nose = (right + left) / 2 + 0.4j * (left - right)
-    return Sighting(face, key, abs(nose - centre), _width(face) or abs(left - right))
-
-
-def _is_blurred(sighting: Sighting) -> bool:
-    """To a trained recipe, all blurred faces look alike."""
-    normalizer = FaceNormalizer((64, 64), eye_distance=0.5, eye_level=0.3)
-    (window,) = normalizer.fit_transform([sighting.face])
-    fine, medium, coarse = (gaussian_filter(window, s) for s in (0.7, 1.4, 2.8))
-    return np.std(fine - medium) < _LEAST_SHARPNESS * np.std(medium - coarse) + 1e-5
-
-
-def _small(face: Face) -> Face:
-    """Return the face on a photo of its own that is small enough to keep."""
-    image, _ = face.photo.view(step=1)
-    if image.width * image.height <= 2 * _SIDE**2:
-        return face
-    if not face.has_eyes:
-        return Face(image.resize((_SIDE, _SIDE), reducing_gap=2), name=face.name)
-    right, left = face.complex_eyes
-    unit = max(1, abs(left - right) / _EYE_DISTANCE)
-    nose = (right + left) / 2 + 0.4j * (left - right)
-    corner = np.round(nose - unit * _SIDE * (0.5 + 0.5j))
-    photo = Photo(cut_colour(face.photo, corner, unit, _SIDE))
-    points = np.array(face.landmarks or (face.right_eye, face.left_eye))
-    points = (points - (corner.real, corner.imag)) / unit
-    if face.landmarks:
-        return Face(photo, landmarks=points, name=face.name)
-    return Face(photo, *points, name=face.name)
+    sighting = Sighting(face, fingerprint(face) if enrols else "")
+    if face.has_eyes:
+        sighting.offset = abs(nose(face) - centre)
+        sighting.size = box_width(face) or eye_distance(face)
+    return sighting

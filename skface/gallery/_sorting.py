@@ -16,7 +16,7 @@ from .._validation import check_positive, object_array
 from ..photos import Face, Samples, as_faces
 from ._clustering import THRESHOLD, group, pretrained_model
 from ._pictures import contact_sheet
-from ._reading import read_photos
+from ._reading import faults_of, read_photos, sightings_of
 
 _BOX = "left", "top", "right", "bottom"
 
@@ -61,12 +61,11 @@ class SortedFaces:
         str
             What :func:`load_clusters` reads.
         """
-        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+        text, root = io.StringIO(), Path(folder).resolve()
+        writer = csv.writer(text, lineterminator="\n")
         writer.writerow(["cluster", "name", "path", *_BOX])
         for face, label in zip(self.faces, self.labels.tolist(), strict=True):
-            path = Path(
-                os.path.relpath(str(face.image), Path(folder).resolve())
-            ).as_posix()
+            path = Path(os.path.relpath(str(face.image), root)).as_posix()
             writer.writerow([label, "", protect(path), *map(round, face.box or ())])
         return text.getvalue()
 
@@ -102,13 +101,14 @@ def sort_faces(photos: Samples, threshold: float = THRESHOLD) -> SortedFaces:
     SortedFaces
         It can write a table and a contact sheet.
     """
+    check_positive(threshold, "threshold")
     model = pretrained_model(None)
     readings = read_photos(model, as_faces(photos), "all")
-    sightings = [face for reading in readings for face in reading.sightings]
-    labels = group(model, sightings, check_positive(threshold, "threshold"))
+    sightings = sightings_of(readings)
+    labels = group(model, sightings, threshold)
     order = np.argsort(labels, kind="stable")
-    skipped = {reading.name: reading.fault for reading in readings if reading.fault}
-    return SortedFaces([sightings[i].face for i in order], labels[order], skipped)
+    faces = [sightings[i].face for i in order]
+    return SortedFaces(faces, labels[order], faults_of(readings))
 
 
 def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -129,17 +129,16 @@ def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]
         The names.
     """
     path = Path(path)
+    table = read_table(path, ("cluster", "path"), ("name", *_BOX))
     rows = []
     given: dict[int, set[str]] = defaultdict(set)
-    for line, (cell, image, name, *box) in read_table(
-        path, ("cluster", "path"), ("name", *_BOX)
-    ):
+    for line, (cell, image, name, *box) in table:
         with at_line(path, line):
-            if not (number := parse_number(cell)).is_integer():
-                raise ValueError(f"the cluster is {cell!r}, not a whole number.")
-        name = clean_name(unprotect(name))
-        given[int(number)].update([name] if name else [])
-        rows.append((line, int(number), unprotect(image), name, box))
+            cluster = _cluster(cell)
+        if name := clean_name(unprotect(name)):
+            given[cluster].add(name)
+        rows.append((line, cluster, unprotect(image), name, box))
+
     faces, names = [], []
     for line, cluster, image, name, box in rows:
         with at_line(path, line):
@@ -154,6 +153,13 @@ def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]
     if not faces:
         raise ValueError(f"{path} has no names yet; put them in its column 'name'.")
     return object_array(faces), clean_names(names)
+
+
+def _cluster(cell: str) -> int:
+    number = parse_number(cell)
+    if not number.is_integer():
+        raise ValueError(f"the cluster is {cell!r}, not a whole number.")
+    return int(number)
 
 
 def _face(image: Path, box: list[str]) -> Face:

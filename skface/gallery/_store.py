@@ -58,7 +58,7 @@ class Store:
 
     def __init__(self, db: sqlite3.Connection, name: str) -> None:
         self.db, self.name = db, name
-        self._dtype: str | None = None
+        self._layout: list[Any] | None = None
 
     @property
     def is_new(self) -> bool:
@@ -203,12 +203,15 @@ class Store:
     def _pack(self, template: np.ndarray | None) -> bytes | None:
         if template is None:
             return None
-        if self._dtype is None:
+        if self._layout is None:
             if self.get("template_layout") is None:
                 dtype = template.dtype.newbyteorder("<").str
                 self.set(template_layout=json.dumps([dtype, template.shape]))
-            self._dtype, _ = json.loads(self.get("template_layout"))
-        content = template.astype(self._dtype, copy=False).tobytes()
+            self._layout = json.loads(self.get("template_layout"))
+        dtype, shape = self._layout
+        if list(template.shape) != shape:
+            raise ValueError(f"{self.name} was made from features of another length.")
+        content = template.astype(dtype, copy=False).tobytes()
         return content + zlib.crc32(content).to_bytes(_CRC_BYTES, "little")
 
     def _unpack(self, blobs: Iterable[bytes]) -> np.ndarray:

@@ -25,7 +25,8 @@ def summarize(roster: Roster) -> Summary:
         interval = interval[0], max(interval[1], far)
     else:
         sources = _trained_sources(roster, n_cautious, len(standings) - n_cautious)
-        far = point.target_far if standings or not measured else far
+        if standings or not measured:
+            far = point.target_far
     if not has_frr:
         sources["frr"] = "not measured"
     miss_rate = for_identify.miss_rate(n_people) if has_frr else math.nan
@@ -50,23 +51,18 @@ def summarize(roster: Roster) -> Summary:
 
 
 def _curve_sources(roster: Roster) -> dict[str, str]:
-    point, for_identify = roster.verify_point, roster.identify_point
+    point = roster.verify_point
     curve = "the recipe's curve, for the hardest of five public sets"
-    sources = {"far": curve, "stranger_rate": curve}
-    if point.n_impostor:
-        own = f"{point.n_impostor:,} trials among the stored faces"
-        is_raised = point.threshold > roster.model.operating_point_.threshold
-        sources["far"] = own if is_raised else f"{curve}; {own} give {point.far:.2%}"
-        sources["frr"] = (
-            f"{point.n_genuine:,} enrolled photos, each against the person's others"
-        )
-        if is_raised:
-            sources["stranger_rate"] = (
-                "the recipe's curve, raised as verify's threshold is"
-            )
-    if not np.array_equal(point.tail_scores, for_identify.tail_scores):
-        sources["stranger_rate"] = "the enrolled people's scores against each other"
-    return sources
+    far = strangers = curve
+    own = f"{point.n_impostor:,} trials among the stored faces"
+    if point.threshold > roster.model.operating_point_.threshold:
+        far, strangers = own, "the recipe's curve, raised as verify's threshold is"
+    elif point.n_impostor:
+        far = f"{curve}; {own} give {point.far:.2%}"
+    if not np.array_equal(point.tail_scores, roster.identify_point.tail_scores):
+        strangers = "the enrolled people's scores against each other"
+    frr = f"{point.n_genuine:,} enrolled photos, each against the person's others"
+    return {"far": far, "stranger_rate": strangers, "frr": frr}
 
 
 def _trained_sources(

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from PIL import Image, ImageFilter
 
 import skface
-from skface import CosineVerifier, Face, FaceVerifier, Gallery, make_recipe
+from skface import CosineVerifier, Face, FaceVerifier, Gallery, MLPVerifier, make_recipe
 from skface.datasets import load_folder
 
 
@@ -106,6 +106,32 @@ def test_own_embeddings_with_a_trained_verifier(tmp_path, shots):
     assert not few.far_measured
     assert far(gallery, shots(range(200, 260), common=0.8)[0], few.added) < 0.05
     assert far(gallery, shots(range(200, 240))[0], first.added) < 0.025
+
+
+def test_a_far_of_zero_is_not_taken_for_the_default(tmp_path, recipe, shots):
+    for model in recipe, FaceVerifier(None, CosineVerifier()):
+        with pytest.raises(ValueError, match="far must be between 0 and 1"):
+            Gallery(tmp_path / "gallery").enroll(*shots(range(60)), model, far=0)
+
+
+def test_bad_vectors_are_explained(gallery, shots):
+    X, y = shots(range(30, 34))
+    with pytest.raises(ValueError, match="features of another length"):
+        gallery.enroll(X[:, :32], y)
+    with pytest.raises(ValueError, match="takes numbers"):
+        gallery.verify("person 0000", "ada.jpg")
+    X[2, 0] = np.nan
+    with pytest.raises(ValueError, match="Sample 2 of X contains NaN"):
+        gallery.identify(X)
+    assert gallery.identify(X[:0]) == []
+
+
+def test_an_mlp_does_not_take_a_persons_photos_for_strangers(tmp_path, shots):
+    gallery = Gallery(tmp_path / "gallery")
+    model = FaceVerifier(None, MLPVerifier(8, random_state=0))
+    assert gallery.enroll(*shots(range(12), 3), model).skipped == {}
+    X = np.vstack([shots([30], 3)[0], shots([5])[0]])
+    assert list(gallery.enroll(X, ["Ada"] * 4).skipped) == ["sample 3"]
 
 
 def test_later_people_move_no_score_and_are_not_measured(trained, people):
