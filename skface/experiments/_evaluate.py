@@ -96,20 +96,21 @@ def evaluate(
         )
     if far is not None:
         check_far(far)
-    which = getattr(protocol, "which_face", None)
-    located = locate(estimator, protocol.X, detector, which)
+    located = locate(estimator, protocol.X, detector, which_face(estimator, protocol))
     return evaluate_located(estimator, protocol, located, far)
 
 
+def which_face(estimator: BaseEstimator, protocol: Protocol | PairProtocol) -> str:
+    """Say which face a photo of several means; the protocol's choice comes first."""
+    own = getattr(estimator, "which_face", None) or "largest"
+    return getattr(protocol, "which_face", None) or own
+
+
 def locate(
-    estimator: BaseEstimator,
-    X: np.ndarray,
-    detector: Detector | None = None,
-    which: str | None = None,
+    estimator: BaseEstimator, X: np.ndarray, detector: Detector | None, which: str
 ) -> Located:
-    """Find the faces as the estimator would, unless told how."""
+    """Find the faces with the detector, or else with the estimator's own."""
     detector = detector or getattr(estimator, "detector", None)
-    which = which or getattr(estimator, "which_face", None) or "largest"
     located = Located(*find_faces(detector, X, which))
     if not located.found.any():
         raise NoFaceError(no_face_message(sample_names(located.X)))

@@ -61,6 +61,13 @@ def fuse(results: Sequence[Result], far: float | None = None) -> Result:
     )
 
 
+def add_fusion(results: dict, far: float | None) -> None:
+    """Add the fusion of all the results, under the name "fused"."""
+    if "fused" in results:
+        raise ValueError("The name 'fused' is kept for the fusion of the systems.")
+    results["fused"] = fuse(list(results.values()), far)
+
+
 def _stack_trials(splits: list[SplitResult]) -> tuple[Trials, np.ndarray]:
     """Return the trials that all have, and their (n_trials, n_systems) scores."""
     systems = [split.trials for split in splits]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from .._tables import column_key
 from .._validation import listing
 from ..metrics import compare_groups
 from ._pairs import PAIR_SEPARATOR
@@ -22,15 +23,15 @@ def group_labels(
     by: str, attributes: Mapping[str, np.ndarray], names: Collection[str]
 ) -> np.ndarray:
     """Return an attribute, or what a regular expression finds in each name."""
-    column = re.sub(r"[\s_-]+", "_", by.strip().lower())
+    column = column_key(by)
     for name in (by, column, column.removeprefix("probe_")):
         if name in attributes:
             return attributes[name]
     try:
         pattern = re.compile(by)
     except re.error:
-        pattern = re.compile("")
-    if pattern.groups != 1:
+        pattern = None
+    if pattern is None or pattern.groups != 1:
         raise ValueError(
             f"'{by}' is neither a column nor a regular expression with one group. "
             f"The extra columns are: {listing(attributes) or 'none'}."

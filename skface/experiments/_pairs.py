@@ -5,17 +5,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import normalize
+from sklearn.base import BaseEstimator
 
 from .._parallel import parallel_map
 from ..datasets import PairProtocol
-from ..metrics import Curve, Trials, client_scores
-from ..photos import as_faces, sample_names
-from ..verification import BaseVerifier, FaceVerifier, OperatingPoint
+from ..metrics import Curve, Trials
+from ..photos import sample_names
+from ..verification import OperatingPoint
+from ._pair_scores import do_fixed_work, fit_and_score
 from ._result import PairResult, SplitResult
-from ._shared import count_fixed, share_features, steps_of, transform_fixed
 
 #: It joins the names of a pair's images.
 PAIR_SEPARATOR = " | "
@@ -30,6 +28,13 @@ class _Job(NamedTuple):
     scored: np.ndarray
 
 
+class _Fold(NamedTuple):
+    """Which job scores a fold, and a mask of the pairs that set its threshold."""
+
+    job: int
+    tuning: np.ndarray
+
+
 def evaluate_pairs(
     estimator: BaseEstimator,
     protocol: PairProtocol,
@@ -38,30 +43,18 @@ def evaluate_pairs(
     far: float | None,
 ) -> PairResult:
     """Score the pairs of the located images ``X``, and decide them fold by fold."""
-    model, inputs = _do_fixed_work(estimator, X[found])
-    # Positions in the inputs, which lack the images with no face.
-    pairs = (np.cumsum(found) - 1)[protocol.pairs]
-    usable = found[protocol.pairs].all(axis=1)
-    folds = [protocol.folds == fold for fold in range(protocol.n_folds)]
+    model, inputs = do_fixed_work(estimator, X[found])
     if model is None or getattr(model, "pretrained", False):
-        jobs = [_Job(np.zeros(len(X), bool), np.ones(len(pairs), bool))]
-        plan = [(0, ~test) for test in folds]
+        jobs, folds = _plan_untrained(protocol)
     else:
-        jobs, plan = _plan(protocol, found)
-    task = partial(_score, model, inputs, protocol.subjects[found])
-    tasks = [(job.train[found], pairs[job.scored & usable]) for job in jobs]
-    # A lone job runs here, so that its own work can spread over the cores.
-    results = parallel_map(task, tasks, name="Folds") if jobs[1:] else map(task, tasks)
-    by_job = np.full((len(jobs), len(pairs)), -np.inf)
-    for row, job, job_scores in zip(by_job, jobs, results, strict=True):
-        row[job.scored & usable] = job_scores
+        jobs, folds = _plan_trained(protocol, found)
+    by_job = _run(jobs, model, inputs, protocol, found)
 
-    scores, thresholds = np.empty(len(pairs)), np.empty(len(folds))
-    for fold, (test, (number, tuning)) in enumerate(zip(folds, plan, strict=True)):
-        scores[test] = by_job[number, test]
-        thresholds[fold] = _threshold(
-            protocol.same[tuning], by_job[number, tuning], far
-        )
+    scores, thresholds = np.empty(len(protocol.pairs)), np.empty(len(folds))
+    for number, (job, tuning) in enumerate(folds):
+        test = protocol.folds == number
+        scores[test] = by_job[job, test]
+        thresholds[number] = _threshold(protocol.same[tuning], by_job[job, tuning], far)
     names = sample_names(X)
     trials = _trials(protocol, names, scores)
     return PairResult(
@@ -75,28 +68,39 @@ def evaluate_pairs(
     )
 
 
-def _do_fixed_work(
-    estimator: BaseEstimator, X: np.ndarray
-) -> tuple[BaseEstimator | None, np.ndarray]:
-    """Run the steps that learn nothing. Return the rest, if any, and its input."""
-    model = clone(estimator)
-    if isinstance(model, FaceVerifier):
-        if model.features is None:
-            return model, X
-        X, n_fixed = as_faces(X), count_fixed(steps_of(model.features))
-        if n_fixed and not model.pretrained:
-            share_features(model, n_fixed).remember(X)
-        return model, X
-    steps = steps_of(model)
-    if n_fixed := count_fixed(steps):
-        X = transform_fixed(steps[:n_fixed], X)
-    return Pipeline(steps[n_fixed:]) if steps[n_fixed:] else None, X
+def _run(
+    jobs: list[_Job],
+    model: BaseEstimator | None,
+    inputs: np.ndarray,
+    protocol: PairProtocol,
+    found: np.ndarray,
+) -> np.ndarray:
+    """Return (n_jobs, n_pairs) scores; minus infinity where a job gives none."""
+    # Positions in the inputs, which lack the images with no face.
+    pairs = (np.cumsum(found) - 1)[protocol.pairs]
+    usable = found[protocol.pairs].all(axis=1)
+    score = partial(fit_and_score, model, inputs, protocol.subjects[found])
+    tasks = [(job.train[found], pairs[job.scored & usable]) for job in jobs]
+    if len(tasks) > 1:
+        results = parallel_map(score, tasks, name="Folds")
+    else:  # A lone job runs here, so that its own work can spread over the cores.
+        results = map(score, tasks)
+    scores = np.full((len(jobs), len(pairs)), -np.inf)
+    for row, job, result in zip(scores, jobs, results, strict=True):
+        row[job.scored & usable] = result
+    return scores
 
 
-def _plan(
+def _plan_untrained(protocol: PairProtocol) -> tuple[list[_Job], list[_Fold]]:
+    """Score all pairs at once. A fold takes its threshold from all the others."""
+    job = _Job(np.zeros(len(protocol.X), bool), np.ones(len(protocol.pairs), bool))
+    return [job], [_Fold(0, protocol.folds != fold) for fold in range(protocol.n_folds)]
+
+
+def _plan_trained(
     protocol: PairProtocol, found: np.ndarray
-) -> tuple[list[_Job], list[tuple[int, np.ndarray]]]:
-    """Return the jobs and, for each fold, its job and the pairs for its threshold.
+) -> tuple[list[_Job], list[_Fold]]:
+    """Plan the fits of a model that learns.
 
     A fold takes its threshold from a partner, and its model sees the people of
     neither. Two folds that are each other's partners share one model.
@@ -121,7 +125,7 @@ def _plan(
         number = numbers.setdefault(frozenset([fold, partner]), len(jobs))
         if number == len(jobs):
             jobs.append(_Job(train, scored))
-        plan.append((number, apart & (folds == partner)))
+        plan.append(_Fold(number, apart & (folds == partner)))
     return jobs, plan
 
 
@@ -138,58 +142,17 @@ def _partner(
     return max(shares, key=lambda f: (shares[f], f == neighbour), default=None)
 
 
-def _score(
-    model: BaseEstimator | None,
-    X: np.ndarray,
-    y: np.ndarray,
-    task: tuple[np.ndarray, np.ndarray],
-) -> np.ndarray:
-    """Fit a clone under a mask of ``X``, and score (n_pairs, 2) positions in it."""
-    train, pairs = task
-    if not len(pairs):
-        return np.empty(0)
-    if isinstance(model, FaceVerifier):
-        if not model.pretrained:
-            model = clone(model).fit_background(X[train], y[train])
-        return model.score_pairs(X[pairs[:, 0]], X[pairs[:, 1]])
-
-    used, positions = np.unique(pairs, return_inverse=True)
-    first, second = positions.reshape(-1, 2).T
-    if model is None:
-        return _cosines(X[used], first, second)
-    model = clone(model)
-    if isinstance(model[-1], BaseVerifier):
-        background, rows = X[train], X[used]
-        if features := model[:-1]:
-            background = features.fit_transform(background, y[train])
-            rows = np.asarray(features.transform(rows))
-        verifier = FaceVerifier(None, model[-1]).fit_background(background, y[train])
-        return verifier.score_pairs(rows[first], rows[second])
-    model.fit(X[train], y[train])
-    if hasattr(model, "transform"):
-        return _cosines(model.transform(X[used]), first, second)
-    likeness = client_scores(model, X[used])
-    return _cosines(likeness - likeness.mean(axis=1, keepdims=True), first, second)
-
-
-def _cosines(samples: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    vectors = normalize(np.reshape(np.asarray(samples), (len(samples), -1)))
-    return np.array(
-        [vectors[i] @ vectors[j] for i, j in zip(first, second, strict=True)]
-    )
-
-
 def _threshold(same: np.ndarray, scores: np.ndarray, far: float | None) -> float:
     """Return the threshold for a FAR, or else the one that makes the fewest errors."""
     if far is not None:
+        # Nameless trials will do, since only the threshold is kept.
         nobody, no_names = np.zeros(len(same), int), np.array([], str)
         trials = Trials(same, scores, nobody, nobody, nobody, no_names, no_names)
         return OperatingPoint.from_trials(trials, far).threshold
     curve = Curve(same, scores)
     corners = curve.corners()
-    n_errors = np.rint(
-        curve.frr(corners) * same.sum() + curve.far(corners) * (~same).sum()
-    )
+    n_errors = curve.frr(corners) * same.sum() + curve.far(corners) * (~same).sum()
+    n_errors = np.rint(n_errors)
     best = corners[n_errors == n_errors.min()]
     return curve.midpoint_below(best[len(best) // 2])
 

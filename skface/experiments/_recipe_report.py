@@ -1,49 +1,31 @@
 """Evaluate systems on one data set, and report on them."""
 
-import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast
+from typing import cast
 
-import joblib
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
 from .._files import Outputs
-from .._validation import check_choice, listing
+from .._validation import listing
 from ..datasets import PairProtocol, Protocol
-from ..detection import Detector
 from ..metrics import check_far
-from ..persistence import load, save
+from ..persistence import save
 from ..photos import sample_names
-from ..recipes import RECIPES, make_recipe
 from ..verification import FaceVerifier
 from ._data import EYES, Data
-from ._evaluate import Located, evaluate_located, locate
+from ._evaluate import Located, evaluate_located
+from ._fusion import add_fusion
 from ._grouping import group_labels
-from ._report import Folder, Report, report_outputs
+from ._report import File, Folder, Report, report_outputs
 from ._result import PairResult, Result
-from ._result_report import (
-    File,
-    add_fusion,
-    as_list,
-    build_report,
-    by_system,
-)
-from ._result_tables import Figures, settings_text
+from ._result_notes import by_system
+from ._result_report import as_list, build_report
+from ._result_tables import Figures, search_table, settings_text
 from ._search import Grid, full_names, search_located
-from ._table import Table, percent
-
-Recipe: TypeAlias = str | os.PathLike[str] | BaseEstimator
-
-
-class _System(NamedTuple):
-    """An unfitted model, the detector that finds its faces, and its file if any."""
-
-    model: BaseEstimator
-    detector: Detector | None
-    file: Path | None
+from ._systems import Recipe, System, locate_for_each, make_systems
 
 
 def report_recipe(
@@ -95,9 +77,7 @@ def report_recipe(
     report : Report
         The findings.
     """
-    systems = {
-        name: _system(r, data, detector, seed) for name, r in _named(recipe).items()
-    }
+    systems = make_systems(recipe, data, detector, seed)
     files = [system.file for system in systems.values() if system.file]
     job, inputs = ["evaluate", data.source, *systems], [Path(data.name), *files]
     outputs = None if out is None else report_outputs(out, job, inputs)
@@ -114,7 +94,7 @@ def report_recipe(
 
     results: dict[str, Result | PairResult] = {}
     details: dict[str, Figures] = {}
-    for name, located in _find_faces(systems, protocol).items():
+    for name, located in locate_for_each(systems, protocol).items():
         model = systems[name].model
         choice: Figures = {"best_params": {}, "search": []}
         if grid and isinstance(protocol, Protocol):
@@ -141,7 +121,7 @@ def report_recipe(
     )
     _add_left_out(report, protocol)
     if grid:
-        report.tables.insert(0, _search_table(details, n_folds))
+        report.tables.insert(0, search_table(details, n_folds))
     if outputs:
         report.write(outputs)
     if save_to is not None:
@@ -152,50 +132,8 @@ def report_recipe(
     return report
 
 
-def _named(
-    recipe: Recipe | Sequence[Recipe] | Mapping[str, Recipe],
-) -> dict[str, Recipe]:
-    if isinstance(recipe, Mapping):
-        return dict(recipe)
-    recipes = recipe if isinstance(recipe, list | tuple) else [recipe]
-    names = [
-        str(r) if isinstance(r, str | os.PathLike) else type(r).__name__
-        for r in recipes
-    ]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise ValueError(f"Two systems are called {twice[0]}; each needs its own name.")
-    return dict(zip(names, recipes, strict=True))
-
-
-def _system(recipe: Recipe, data: Data, detector: str | None, seed: int) -> _System:
-    """Make the model, and choose how its faces are found."""
-    check_choice(detector, "detector", (None, "cascades", "yunet"))
-    if detector and data.declared_cropped:
-        raise ValueError("eyes='cropped' says that there is no face to detect.")
-    locates: bool | str = detector == "cascades" or data.eyes == "auto"
-    if detector == "yunet":
-        locates = "yunet"
-    file = None
-    if isinstance(recipe, str) and recipe in RECIPES:
-        model = make_recipe(recipe, locates, random_state=seed)
-    elif not isinstance(recipe, str | os.PathLike):
-        model = clone(recipe)
-    elif (file := Path(recipe)).is_file():
-        model = clone(load(file))
-    else:
-        raise ValueError(
-            f"The recipe {recipe} is neither a file nor one of {listing(RECIPES, 99)}."
-        )
-    finder = None if data.declared_cropped else getattr(model, "detector", None)
-    if locates and (finder is None or (detector and not model.pretrained)):
-        finder = make_recipe(locate_eyes=locates).detector
-    if isinstance(model, FaceVerifier):
-        model.set_params(detector=finder)
-    return _System(model, finder, file)
-
-
 def _check_savable(
-    systems: Mapping[str, _System], protocol: Protocol | PairProtocol, fused: bool
+    systems: Mapping[str, System], protocol: Protocol | PairProtocol, fused: bool
 ) -> None:
     if len(systems) > 1 or fused:
         raise ValueError("One file holds one model, so evaluate one system to save it.")
@@ -206,7 +144,7 @@ def _check_savable(
 
 
 def _check_options(
-    systems: Mapping[str, _System],
+    systems: Mapping[str, System],
     protocol: Protocol | PairProtocol,
     grid: Grid | None,
     n_folds: int | None,
@@ -225,25 +163,8 @@ def _check_options(
         )
     for system in systems.values():
         full_names(system.model, grid or {})
-    attributes = protocol.attributes
     for column in as_list(by):
-        group_labels(column, attributes, sample_names(protocol.X))
-
-
-def _find_faces(
-    systems: Mapping[str, _System], protocol: Protocol | PairProtocol
-) -> dict[str, Located]:
-    """Find each system's faces, once for all systems that find them alike."""
-    found: dict[str, Located] = {}
-    keys = {}
-    for name, (model, detector, _) in systems.items():
-        which = getattr(protocol, "which_face", None) or getattr(
-            model, "which_face", None
-        )
-        keys[name] = key = joblib.hash([detector, which])
-        if key not in found:
-            found[key] = locate(model, protocol.X, detector, which)
-    return {name: found[key] for name, key in keys.items()}
+        group_labels(column, protocol.attributes, sample_names(protocol.X))
 
 
 def _search(
@@ -264,14 +185,15 @@ def _settings(model: BaseEstimator) -> Figures:
     return {k: v for k, v in params if np.isscalar(v) or k.endswith("shape")}
 
 
-def _eyes(system: _System, data: Data) -> str:
+def _eyes(system: System, data: Data) -> str:
     return "auto" if system.detector and data.eyes == "cropped" else data.eyes
 
 
-def _notes(system: _System, details: Figures) -> list[str]:
-    notes = [EYES[details["eyes"]]]
+def _notes(system: System, details: Figures) -> list[str]:
     if details["eyes"] == "auto":
         notes = [f"Eyes: located by {type(system.detector).__name__}."]
+    else:
+        notes = [EYES[details["eyes"]]]
     if system.file:
         notes.append("The saved model gave the settings; it was fitted again here.")
     if details["search"]:
@@ -289,15 +211,3 @@ def _add_left_out(report: Report, protocol: Protocol | PairProtocol) -> None:
             f"Left out {len(duplicates)} of the images as exact duplicates: "
             f"{listing(duplicates, 5)}."
         )
-
-
-def _search_table(details: Mapping[str, Figures], n_folds: int | None) -> Table:
-    measure = f"Mean EER of {n_folds} folds" if n_folds else "Evaluation EER"
-    rows = [
-        [name, settings_text(candidate["params"]), percent(candidate["eer"])]
-        for name, figures in details.items()
-        for candidate in figures["search"]
-    ]
-    start = 0 if len(details) > 1 else 1
-    header = ["System", "Settings", measure][start:]
-    return Table("search", "Search", header, [row[start:] for row in rows])

@@ -23,10 +23,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Folder = str | os.PathLike[str] | Outputs
+File = str | os.PathLike[str]
+Folder = File | Outputs
+#: Windows to show side by side, and the lines of their caption.
+Picture = tuple[np.ndarray, list[str]]
 
 # The characters past Latin-1 that pdflatex's T1 fonts have.
 _T1 = "ĂăĄąĆćČčĎďĐđĒēĖėĘęĚěĞğĪīİıĹĺĽľŁłŃńŇňŌōŐőŒœŔŕŘřŚśŞşŠšŢţŤťŪūŮůŰűŸŹźŻżŽž"
+# With this mark, Excel reads a CSV as UTF-8.
+_UTF8_MARK = "\ufeff"
 
 
 def report_outputs(
@@ -86,9 +91,7 @@ class Report:
     notes: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     figures: dict[str, "Figure"] = field(default_factory=dict, repr=False)
-    pictures: dict[str, list[tuple[np.ndarray, list[str]]]] = field(
-        default_factory=dict, repr=False
-    )
+    pictures: dict[str, list[Picture]] = field(default_factory=dict, repr=False)
     scores: dict[str, Trials] = field(default_factory=dict, repr=False)
     texts: dict[str, str] = field(default_factory=dict, repr=False)
 
@@ -129,9 +132,8 @@ class Report:
         text : str
             What ``results.json`` holds.
         """
-        return json.dumps(
-            self.results | {"versions": _versions()}, indent=2, default=repr
-        )
+        results = self.results | {"versions": _versions()}
+        return json.dumps(results, indent=2, default=repr)
 
     def write(self, folder: Folder) -> None:
         """Write the page, the JSON, the LaTeX, and each table, figure and score file.
@@ -145,26 +147,7 @@ class Report:
             It is made if need be.
         """
         outputs = report_outputs(folder, [self.title])
-        texts = {
-            "results.json": self.to_json(),
-            "report.tex": self._latex(),
-        } | self.texts
-        for table in self.tables:
-            # With this mark, Excel reads the CSV as UTF-8.
-            mark = "" if table.to_csv().isascii() else "\ufeff"
-            texts[f"{table.name}.csv"] = mark + table.to_csv()
-            texts[f"{table.name}.md"] = table.to_markdown()
-            texts[f"{table.name}.tex"] = table.to_latex()
-        files = {
-            f"{name}.{kind}": _render(figure, kind)
-            for name, figure in self.figures.items()
-            for kind in ("png", "pdf")
-        }
-        texts["report.html"] = self._html(files)
-        files |= {
-            n: text.encode(errors="backslashreplace") for n, text in texts.items()
-        }
-
+        files = self._files()
         outputs.check(*files, *self.scores)
         for name, trials in self.scores.items():
             with outputs.writing(name) as path:
@@ -172,6 +155,25 @@ class Report:
         for name, content in files.items():
             outputs.write(name, content, private=self._shows_faces(name))
         outputs.remove_stale()
+
+    def _files(self) -> dict[str, bytes]:
+        """Return the content of every file but the scores, by its name."""
+        figures = {
+            f"{name}.{kind}": _render(figure, kind)
+            for name, figure in self.figures.items()
+            for kind in ("png", "pdf")
+        }
+        texts = {"results.json": self.to_json(), "report.tex": self._latex()}
+        texts |= self.texts
+        for table in self.tables:
+            text = table.to_csv()
+            texts[f"{table.name}.csv"] = text if text.isascii() else _UTF8_MARK + text
+            texts[f"{table.name}.md"] = table.to_markdown()
+            texts[f"{table.name}.tex"] = table.to_latex()
+        texts["report.html"] = self._html(figures)
+        return figures | {
+            name: text.encode(errors="backslashreplace") for name, text in texts.items()
+        }
 
     def _shows_faces(self, file: str) -> bool:
         if file == "report.html":
@@ -191,7 +193,12 @@ class Report:
 
         template = jinja2.Template(
             _template("report.tex"),
-            *("((*", "*))", "(((", ")))", "((=", "=))"),
+            block_start_string="((*",
+            block_end_string="*))",
+            variable_start_string="(((",
+            variable_end_string=")))",
+            comment_start_string="((=",
+            comment_end_string="=))",
             trim_blocks=True,
             finalize=latex_text,
         )
@@ -216,9 +223,8 @@ def _render(figure: "Figure", kind: str) -> bytes:
 
 def _versions() -> dict[str, str]:
     packages = ("skface", "scikit-learn", "numpy", "scipy", "pillow")
-    return {"python": platform.python_version()} | {
-        p: metadata.version(p) for p in packages
-    }
+    versions = {package: metadata.version(package) for package in packages}
+    return {"python": platform.python_version(), **versions}
 
 
 def _data_url(png: bytes) -> str:

@@ -1,5 +1,6 @@
 """Error rates of one system under one protocol."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -12,6 +13,7 @@ from ..metrics import (
     Trials,
     cllr,
     confidence_intervals,
+    equal_error_rate,
     min_cllr,
     min_detection_cost,
 )
@@ -21,6 +23,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FIGURES = ("far", "frr", "hter", "eer", "n_genuine", "n_impostor")
+
+#: The FARs at which a split's FRR is reported.
+REPORTED_FARS = (0.01, 0.001)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,21 +94,27 @@ class SplitResult:
         split : SplitResult
             Their error rates.
         """
-        curve = Curve(trials.y_true, trials.y_score)
-        eer = curve.rates(curve.eer_threshold()).hter
+        eer = equal_error_rate(trials.y_true, trials.y_score)
         accepted, genuine = trials.y_score >= threshold, trials.y_true
         far, frr = float(accepted[~genuine].mean()), float((~accepted[genuine]).mean())
-        counts = len(curve.genuine.scores), len(curve.impostor.scores)
-        figures = float(np.mean(threshold)), far, frr, (far + frr) / 2, eer, *counts
-        each = threshold if isinstance(threshold, np.ndarray) else None
-        return cls(*figures, trials, trial_thresholds=each)
+        return cls(
+            threshold=float(np.mean(threshold)),
+            far=far,
+            frr=frr,
+            hter=(far + frr) / 2,
+            eer=eer,
+            n_genuine=int(genuine.sum()),
+            n_impostor=int((~genuine).sum()),
+            trials=trials,
+            trial_thresholds=threshold if isinstance(threshold, np.ndarray) else None,
+        )
 
     @property
     def thresholds(self) -> float | np.ndarray:
         """What the trials are decided at: the threshold, or each one's own."""
-        return (
-            self.threshold if self.trial_thresholds is None else self.trial_thresholds
-        )
+        if self.trial_thresholds is None:
+            return self.threshold
+        return self.trial_thresholds
 
     @property
     def accepted(self) -> np.ndarray:
@@ -130,7 +141,7 @@ class SplitResult:
             "intervals": self.intervals._asdict(),
             "frr_at_far": {
                 str(far): float(curve.frr(curve.far_threshold(far)))
-                for far in (0.01, 0.001)
+                for far in REPORTED_FARS
             },
             "min_detection_cost": min_detection_cost(*trials),
             "cllr": cost if np.isfinite(cost) else None,
@@ -198,8 +209,6 @@ class Result(_Splits):
         The FAR that the threshold was set for, if not for the EER.
     train : tuple of (X, y), optional
         What the estimator was fitted on.
-    operating_point : OperatingPoint, optional
-        The threshold, with what the evaluation trials say of it.
 
     See Also
     --------
@@ -246,13 +255,12 @@ class Result(_Splits):
         """
         point = OperatingPoint.from_trials(evaluation, far)
         threshold = point.threshold
+        failed = evaluation.failed + (test.failed if test else ())
         return cls(
             threshold,
             SplitResult.from_trials(evaluation, threshold),
             None if test is None else SplitResult.from_trials(test, threshold),
-            no_face=tuple(
-                dict.fromkeys(evaluation.failed + (test.failed if test else ()))
-            ),
+            no_face=tuple(dict.fromkeys(failed)),
             operating_point=point,
             target_far=far,
         )
@@ -260,9 +268,9 @@ class Result(_Splits):
     @property
     def splits(self) -> dict[str, SplitResult]:
         """The splits that there are, by name."""
-        return {"evaluation": self.evaluation} | (
-            {"test": self.test} if self.test else {}
-        )
+        if self.test is None:
+            return {"evaluation": self.evaluation}
+        return {"evaluation": self.evaluation, "test": self.test}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the figures as JSON types.
@@ -361,12 +369,19 @@ class PairResult(_Splits):
         figures : dict
             The accuracy, the folds' figures, the rates, and the images with no face.
         """
-        names = ("accuracy", "standard_error", "threshold", "target_far")
         return {
-            name: getattr(self, name) for name in (*names, "n_trained", "n_missed")
-        } | {
+            "accuracy": self.accuracy,
+            "standard_error": self.standard_error,
+            "threshold": self.threshold,
+            "target_far": self.target_far,
+            "n_trained": self.n_trained,
+            "n_missed": self.n_missed,
             "fold_accuracies": self.fold_accuracies.tolist(),
             "thresholds": self.thresholds.tolist(),
             "test": self.test.to_dict(),
             "no_face": list(self.no_face),
         }
+
+
+#: Several systems' results, by their names.
+Results = Mapping[str, Result | PairResult]

@@ -1,13 +1,11 @@
-"""The plots of a report, and its pictures of faces."""
+"""The plots of a report."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._plotting import literal
-from ..alignment import FaceNormalizer
 from ..metrics import (
     CMCDisplay,
     DETDisplay,
@@ -16,13 +14,15 @@ from ..metrics import (
     ScoreDistributionDisplay,
     client_columns,
 )
-from ..photos import Face
-from ._pairs import PAIR_SEPARATOR
 from ._report import Report
-from ._result import PairResult, Result, SplitResult
+from ._result import PairResult, Result, Results, SplitResult
 from ._result_tables import Figures
 
-Results = Mapping[str, Result | PairResult]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# So many letters of the groups' names fit side by side under a plot.
+_AXIS_LETTERS = 45
 
 
 def add_curves(report: Report, results: Results, prefix: str) -> None:
@@ -31,34 +31,36 @@ def add_curves(report: Report, results: Results, prefix: str) -> None:
     split_name = list(first.splits)[-1]
     is_alone = len(results) == 1
     reported = {name: result.reported for name, result in results.items()}
+    labels = [None] if is_alone else list(results)
+
     title = "DET, with the operating point" if is_alone else f"DET, {split_name}"
-    ax = report.axes("det", prefix + title)
-    for name, split in (first.splits if is_alone else reported).items():
-        DETDisplay.from_predictions(
-            *_scores(split), threshold=split.threshold, name=name, ax=ax
-        )
+    plot_det(report.axes("det", prefix + title), first.splits if is_alone else reported)
+
     if len(first.splits) > 1:
         ax = report.axes("epc", f"{prefix}Expected performance")
-        for name, result in results.items():
+        for label, result in zip(labels, results.values(), strict=True):
             evaluation, test = map(_scores, result.splits.values())
-            label = None if is_alone else name
             EPCDisplay.from_predictions(*evaluation, *test, name=label, ax=ax)
+
     matrices = [identification_data(result) for result in results.values()]
-    if all(matrices):
-        displays: list[tuple[str, str, Any]] = [("cmc", "Closed set", CMCDisplay)]
-        if all(_has_strangers(*matrix) for matrix in matrices):
-            displays.append(("open-set", "Open set", OpenSetDisplay))
-        for stem, title, display in displays:
-            ax = report.axes(stem, f"{prefix}{title}, {split_name}")
-            for name, matrix in zip(results, matrices, strict=True):
-                display.from_predictions(
-                    *matrix, name=None if is_alone else name, ax=ax
-                )
+    for stem, title, display in _identification_plots(matrices):
+        ax = report.axes(stem, f"{prefix}{title}, {split_name}")
+        for label, matrix in zip(labels, matrices, strict=True):
+            display.from_predictions(*matrix, name=label, ax=ax)
+
     for number, (name, split) in enumerate(reported.items(), 1):
         stem = "scores" if is_alone else f"scores-{number}"
         ax = report.axes(stem, f"{prefix}Scores, {split_name if is_alone else name}")
         ScoreDistributionDisplay.from_predictions(
             *_scores(split), threshold=split.threshold, ax=ax
+        )
+
+
+def plot_det(ax: "Axes", splits: Mapping[str, SplitResult]) -> None:
+    """Overlay named splits' DET curves, each with its operating point."""
+    for name, split in splits.items():
+        DETDisplay.from_predictions(
+            *_scores(split), threshold=split.threshold, name=name, ax=ax
         )
 
 
@@ -72,6 +74,16 @@ def identification_data(result: Result | PairResult) -> tuple[np.ndarray, ...]:
     if isinstance(result, PairResult) or split.scores is None or split.y is None:
         return ()
     return split.y, split.scores, result.classes
+
+
+def _identification_plots(matrices: list[tuple]) -> list[tuple[str, str, Any]]:
+    """Return the stem, title and display of each plot that every system allows."""
+    if not all(matrices):
+        return []
+    closed_set = "cmc", "Closed set", CMCDisplay
+    if not all(_has_strangers(*matrix) for matrix in matrices):
+        return [closed_set]
+    return [closed_set, ("open-set", "Open set", OpenSetDisplay)]
 
 
 def _has_strangers(y: np.ndarray, scores: np.ndarray, classes: np.ndarray) -> bool:
@@ -90,86 +102,15 @@ def add_group_figures(
         offsets = np.linspace(-0.4, 0.4, len(systems) + 2)[1:-1]
         for offset, (system, groups) in zip(offsets, systems.items(), strict=True):
             x = [names.index(name) + offset for name in groups[kind]]
-            rates = [
-                (rate["rate"], *rate["interval"]) for rate in groups[kind].values()
-            ]
+            rates = [(r["rate"], *r["interval"]) for r in groups[kind].values()]
             rate, low, high = 100 * np.reshape(rates, (-1, 3)).T
             (dots,) = ax.plot(x, rate, "o", label=literal(system), clip_on=False)
             ax.vlines(x, low, high, color=dots.get_color())
-        is_crowded = len(names) * max(map(len, names)) > 45
-        ax.set_xticks(
-            range(len(names)), names, parse_math=False, rotation=90 * is_crowded
-        )
+        is_crowded = len(names) * max(map(len, names)) > _AXIS_LETTERS
+        rotation = 90 if is_crowded else 0
+        ax.set_xticks(range(len(names)), names, parse_math=False, rotation=rotation)
         ax.set(xlim=(-0.5, len(names) - 0.5), ylim=(0, min(ax.get_ylim()[1], 100)))
         ax.set_ylabel(f"{kind.upper()} (%), with its 95% interval")
         ax.grid(visible=True, axis="y", alpha=0.3)
         if len(systems) > 1:
             ax.legend(fontsize="small")
-
-
-def add_pictures(report: Report, results: Results) -> None:
-    """Show training faces, and each system's worst errors or closest calls."""
-    most = 10 if len(results) == 1 else 5
-    for name, result in results.items():
-        split = result.reported
-        if split.X is None or not _is_picture(split.X[0]):
-            continue
-        if isinstance(result, Result) and not report.pictures:
-            X, y = result.train
-            rows = np.unique(y, return_index=True)[1]
-            report.pictures["Aligned training faces"] = [
-                (_windows(X[row]), [y[row]]) for row in rows[:: -(-len(rows) // 10)]
-            ]
-        system = f"{name}: " if len(results) > 1 else ""
-        order = (
-            " (probe, then the client claimed)" if isinstance(result, Result) else ""
-        )
-        trials = split.trials
-        # How far each trial is on the wrong side of its threshold.
-        excess = (trials.y_score - split.thresholds) * np.where(trials.y_true, -1, 1)
-        wrong = split.accepted != trials.y_true
-        for genuine, error in ((False, "false accept"), (True, "false reject")):
-            rows = np.flatnonzero((trials.y_true == genuine) & np.isfinite(excess))
-            heading = f"No {error} of a face that was found; the closest calls"
-            if not (wrong & (trials.y_true == genuine)).any():
-                heading = f"No {error}; the closest calls"
-            if wrong[rows].any():
-                heading, rows = f"Worst {error}s", rows[wrong[rows]]
-            worst = rows[np.argsort(-excess[rows])]
-            # One bad photo would otherwise fill the row.
-            worst = worst[np.sort(np.unique(trials.probe[worst], return_index=True)[1])]
-            report.pictures[system + heading + order] = [
-                _trial_picture(result, split.X, trial) for trial in worst[:most]
-            ]
-
-
-def _trial_picture(
-    result: Result | PairResult, X: np.ndarray, trial: int
-) -> tuple[np.ndarray, list[str]]:
-    trials = result.reported.trials
-    probe = trials.probe[trial]
-    subject, claim = trials.people[[trials.subject[trial], trials.claim[trial]]]
-    if isinstance(result, PairResult):
-        samples = X[result.pairs[probe]]
-    else:
-        train, clients = result.train
-        samples = X[probe], train[np.argmax(clients == claim)]
-    names = trials.probes[probe].split(PAIR_SEPARATOR)
-    lines = [f"{subject} as {claim}: {trials.y_score[trial]:.3g}"]
-    lines += ["/".join(Path(name).parts[-2:]) for name in names]
-    return _windows(*samples), lines
-
-
-def _is_picture(sample: Face | np.ndarray) -> bool:
-    """Tell a face, or an array that is likely one, from vectors and bags."""
-    if isinstance(sample, Face):
-        return True
-    shape = np.shape(sample)
-    is_image = len(shape) == 2 or shape[2:] == (3,)
-    return bool(is_image and 0.5 <= shape[0] / shape[1] <= 2 and np.min(sample) >= 0)
-
-
-def _windows(*samples: Face | np.ndarray) -> np.ndarray:
-    """Align each sample alone, since only some may have eyes."""
-    normalizer = FaceNormalizer((100, 80), eye_distance=0.45, eye_level=0.38)
-    return np.concatenate([normalizer.fit_transform([sample]) for sample in samples])

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..metrics import compare_systems
 from ..verification import trials_needed
-from ._result import PairResult, Result
+from ._result import REPORTED_FARS, Results
 from ._table import Table, p_text, percent, percent_range, percent_within
 
 #: A result's ``to_dict``, or a part of it.
@@ -28,8 +28,7 @@ def rates_table(figures: Figures) -> Table:
         "FRR": lambda split: percent(split["frr"]),
         "HTER (95% interval)": partial(_with_interval, "hter"),
         "EER": lambda split: percent(split["eer"]),
-        "FRR at FAR 1%": partial(_frr_at_far, 0.01),
-        "FRR at FAR 0.1%": partial(_frr_at_far, 0.001),
+        **{f"FRR at FAR {100 * f:g}%": partial(_frr_at_far, f) for f in REPORTED_FARS},
         "Minimum detection cost": lambda split: f"{split['min_detection_cost']:.3f}",
         "Minimum Cllr": lambda split: f"{split['min_cllr']:.3f}",
     }
@@ -62,7 +61,7 @@ def folds_table(systems: Mapping[str, Figures]) -> Table:
     return Table("folds", "Accuracy by fold", ["Fold", *systems], rows)
 
 
-def paired_tests(results: Mapping[str, Result | PairResult]) -> list[Figures]:
+def paired_tests(results: Results) -> list[Figures]:
     """Compare every two systems' HTERs, the worse first."""
     splits = {name: result.reported for name, result in results.items()}
     tests: list[Figures] = []
@@ -94,6 +93,7 @@ def systems_table(
     """Tabulate the systems side by side, each tested against the best."""
     best = tests[0]["second"]
     against_best = {test["first"]: test for test in tests if test["second"] == best}
+    has_ranks = all("rank_1" in figures[split_name] for figures in systems.values())
     cells, records = [], []
     for name, figures in systems.items():
         split, test = figures[split_name], against_best.get(name)
@@ -107,12 +107,15 @@ def systems_table(
         for rate, interval in split["intervals"].items():
             record |= _numbers(rate, split[rate], interval)
         record["eer"] = split["eer"]
-        if all("rank_1" in other[split_name] for other in systems.values()):
+        if has_ranks:
             row["Rank 1"], record["rank_1"] = percent(split["rank_1"]), split["rank_1"]
-        gap = (test["difference"], test["interval"]) if test else (None, (None, None))
-        row["Above the best"] = percent_within(*gap) if test else "best"
-        row["p"] = p_text(test["p_holm"]) if test else ""
-        record |= _numbers("above_best", *gap) | {"p_holm": test and test["p_holm"]}
+        if test is None:
+            row |= {"Above the best": "best", "p": ""}
+            record |= _numbers("above_best") | {"p_holm": None}
+        else:
+            gap, p_value = (test["difference"], test["interval"]), test["p_holm"]
+            row |= {"Above the best": percent_within(*gap), "p": p_text(p_value)}
+            record |= _numbers("above_best", *gap) | {"p_holm": p_value}
         cells.append(row)
         records.append(record)
     note = (
@@ -147,19 +150,9 @@ def groups_table(name: str, title: str, systems: Mapping[str, Figures]) -> Table
     rows, records = [], []
     for system, groups in systems.items():
         for group in sorted({*groups["far"], *groups["frr"]}):
-            rates = {kind: groups[kind].get(group, {}) for kind in kinds}
-            n_people = [rates.get(k, {}).get("n_people", 0) for k in ("far", "frr")]
-            cells = [
-                percent_within(rate["rate"], rate["interval"]) if rate else "no trials"
-                for rate in rates.values()
-            ]
-            rows.append([system, group, "{} / {}".format(*n_people), *cells])
-            record: dict[str, object] = {"system": system, "group": group}
-            record |= {"n_impostors": n_people[0], "n_clients": n_people[1]}
-            for kind, rate in rates.items():
-                interval = rate.get("interval", (None, None))
-                record |= _numbers(kind, rate.get("rate"), interval)
-            records.append(record | {k: groups[k] for k in groups if "p_value" in k})
+            cells, record = _group_row(groups, group, kinds)
+            rows.append([system, group, *cells])
+            records.append({"system": system, "group": group} | record)
         p_values = [p_text(groups.get(f"{kind}_p_value")) for kind in kinds]
         rows.append([system, "p of the gap", "", *p_values])
     titles = [_GROUP_RATES[kind] for kind in kinds]
@@ -181,7 +174,42 @@ def groups_table(name: str, title: str, systems: Mapping[str, Figures]) -> Table
     return Table(name, f"Errors by {title}", header, rows, note, records)
 
 
-def _numbers(name: str, value: float | None, interval: tuple) -> dict[str, object]:
+def _group_row(
+    groups: Figures, group: str, kinds: list[str]
+) -> tuple[list[str], dict[str, object]]:
+    """Return one group's cells, and the same as numbers."""
+    n_impostors, n_clients = (
+        groups[kind].get(group, {}).get("n_people", 0) for kind in ("far", "frr")
+    )
+    cells = [f"{n_impostors} / {n_clients}"]
+    record: dict[str, object] = {"n_impostors": n_impostors, "n_clients": n_clients}
+    for kind in kinds:
+        if rate := groups[kind].get(group):
+            cells.append(percent_within(rate["rate"], rate["interval"]))
+            record |= _numbers(kind, rate["rate"], rate["interval"])
+        else:
+            cells.append("no trials")
+            record |= _numbers(kind)
+    return cells, record | {key: groups[key] for key in ("far_p_value", "frr_p_value")}
+
+
+def search_table(systems: Mapping[str, Figures], n_folds: int | None) -> Table:
+    """Tabulate the EER of each candidate in each system's search."""
+    measure = f"Mean EER of {n_folds} folds" if n_folds else "Evaluation EER"
+    header = ["System", "Settings", measure]
+    rows = [
+        [name, settings_text(candidate["params"]), percent(candidate["eer"])]
+        for name, figures in systems.items()
+        for candidate in figures["search"]
+    ]
+    if len(systems) == 1:
+        header, rows = header[1:], [row[1:] for row in rows]
+    return Table("search", "Search", header, rows)
+
+
+def _numbers(
+    name: str, value: float | None = None, interval: tuple = (None, None)
+) -> dict[str, object]:
     return {name: value, f"{name}_low": interval[0], f"{name}_high": interval[1]}
 
 

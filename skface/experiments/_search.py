@@ -16,7 +16,7 @@ from ..datasets import Protocol
 from ..detection import Detector
 from ..metrics import Trials, equal_error_rate
 from ..verification import FaceVerifier, OpenSetClassifier
-from ._evaluate import Located, locate, score_matrix
+from ._evaluate import Located, locate, score_matrix, which_face
 from ._shared import share_features, steps_of
 
 Grid = Mapping[str, Sequence[object]]
@@ -60,17 +60,16 @@ def search(
     """
     if not isinstance(protocol, Protocol):
         raise TypeError("A search needs a Protocol, whose evaluation split it uses.")
-    located = locate(estimator, protocol.development[0], detector)
+    X, _ = protocol.development
+    located = locate(estimator, X, detector, which_face(estimator, protocol))
     return search_located(estimator, grid, protocol, located, n_folds)
 
 
 def full_names(estimator: BaseEstimator, grid: Grid) -> Grid:
     """Spell out the grid's parameters, and refuse those that cannot be searched."""
     grid = {_full_name(estimator, name): values for name, values in grid.items()}
-    if isinstance(estimator, FaceVerifier) and _parts(grid) & {
-        "detector",
-        "which_face",
-    }:
+    changes_faces = _parts(grid) & {"detector", "which_face"}
+    if changes_faces and isinstance(estimator, FaceVerifier):
         raise ValueError(
             "Faces are found once for a whole search, so the grid cannot change how. "
             "Evaluate each detector as a system of its own."
@@ -89,13 +88,11 @@ def search_located(
     candidates = list(ParameterGrid(full_names(estimator, grid)))
     subjects = protocol.subjects[protocol.splits != "test"]
     cv = protocol.cv if n_folds is None else OpenSetKFold(n_folds)
-    errors = np.mean(
-        [
-            list(_errors(estimator, candidates, development, subjects, *fold))
-            for fold in cv.split(development.X, subjects)
-        ],
-        axis=0,
-    )
+    by_fold = [
+        list(_errors(estimator, candidates, development, subjects, train, held_out))
+        for train, held_out in cv.split(development.X, subjects)
+    ]
+    errors = np.mean(by_fold, axis=0)
     tried = [
         {"params": params, "eer": float(eer)}
         for params, eer in zip(candidates, errors, strict=True)
@@ -117,9 +114,7 @@ def _errors(
     X_train, probes = X[train], X[held_out[found[held_out]]]
     model, names = clone(estimator), list(candidates[0])
     if isinstance(model, FaceVerifier) and "features" not in names:
-        inner = [
-            n.removeprefix("features__") for n in names if n.startswith("features__")
-        ]
+        inner = [n.partition("__")[2] for n in names if n.startswith("features__")]
         if n_shared := _count_untouched(model.features, inner):
             share_features(model, n_shared)
     elif isinstance(model, Pipeline):

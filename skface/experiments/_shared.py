@@ -1,6 +1,7 @@
 """Compute features once for all the candidates of a search, or all folds."""
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -40,20 +41,16 @@ def count_fixed(steps: Steps) -> int:
 def transform_fixed(steps: Steps, X: np.ndarray) -> np.ndarray:
     """Pass samples through steps that learn nothing, in parallel batches."""
     batches = [X[part] for part in slices(len(X), _BATCH)]
-    results = parallel_map(_Chain(steps), batches, name="Describing")
+    results = parallel_map(partial(_transform, steps), batches, name="Describing")
     return _join([row for batch in results for row in batch])
 
 
-class _Chain:
-    """Unlike a Pipeline, it transforms with no fit."""
-
-    def __init__(self, steps: Steps) -> None:
-        self.steps = [step for _, step in steps if hasattr(step, "transform")]
-
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        for step in self.steps:
+def _transform(steps: Steps, X: np.ndarray) -> np.ndarray:
+    """Transform as a Pipeline does, but without asking for a fit."""
+    for _, step in steps:
+        if hasattr(step, "transform"):
             X = step.transform(X)
-        return X if isinstance(X, list) else np.asarray(X)
+    return X if isinstance(X, list) else np.asarray(X)
 
 
 def share_features(model: FaceVerifier, n_steps: int) -> "SharedFeatures":
@@ -63,11 +60,11 @@ def share_features(model: FaceVerifier, n_steps: int) -> "SharedFeatures":
     """
     steps = steps_of(model.features)
     shared = SharedFeatures(_Memory(steps[:n_steps]))
-    is_whole = n_steps == len(steps)
-    first_name = steps[0][0]
-    model.features = (
-        shared if is_whole else Pipeline([(first_name, shared), *steps[n_steps:]])
-    )
+    if later := steps[n_steps:]:
+        first_name, _ = steps[0]
+        model.features = Pipeline([(first_name, shared), *later])
+    else:
+        model.features = shared
     return shared
 
 
@@ -76,13 +73,17 @@ class _Memory:
 
     def __init__(self, steps: Steps) -> None:
         self.steps, self.is_fixed = steps, count_fixed(steps) == len(steps)
-        self.fitted = _Chain(steps)
+        self.fitted = steps
         self.training: tuple[object, Any] = None, None
         self.rows: dict[Hashable, Any] = {}
         self.n_bytes = 0
 
+    @property
+    def has_room(self) -> bool:
+        return self.n_bytes < _MOST_KEPT_BYTES
+
     def keep(self, rows: dict[Hashable, Any]) -> None:
-        if self.n_bytes < _MOST_KEPT_BYTES:
+        if self.has_room:
             self.rows.update(rows)
             self.n_bytes += sum(map(_size, rows.values()))
 
@@ -116,14 +117,14 @@ class SharedFeatures(BaseEstimator):
         if key != memory.training[0]:
             pipeline = clone(Pipeline(memory.steps))
             memory.training = key, pipeline.fit_transform(X, y)
-            memory.fitted, memory.rows, memory.n_bytes = _Chain(pipeline.steps), {}, 0
+            memory.fitted, memory.rows, memory.n_bytes = pipeline.steps, {}, 0
         return memory.training[1].copy()
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Transform the faces that are new, and look up the others."""
         keys, known, made = [_key(face) for face in X], self.memory.rows, {}
         if new := {k: face for k, face in zip(keys, X, strict=True) if k not in known}:
-            rows = self.memory.fitted(object_array(new.values()))
+            rows = _transform(self.memory.fitted, object_array(new.values()))
             made = dict(zip(new, rows, strict=True))
             self.memory.keep(made)
         return _join([made[key] if key in made else known[key] for key in keys])
@@ -131,7 +132,7 @@ class SharedFeatures(BaseEstimator):
     def remember(self, faces: np.ndarray) -> None:
         """Transform faces ahead of their use, so that no two threads both do."""
         for part in slices(len(faces), 16 * _BATCH):
-            if self.memory.n_bytes < _MOST_KEPT_BYTES:
+            if self.memory.has_room:
                 rows = transform_fixed(self.memory.steps, faces[part])
                 self.memory.keep(dict(zip(map(_key, faces[part]), rows, strict=True)))
 

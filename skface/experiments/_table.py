@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .._names import printable
@@ -47,6 +48,15 @@ def p_text(p_value: float | None) -> str:
     if p_value is None:
         return ""
     return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Return rows as CSV in which no text is taken for a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for row in rows:
+        writer.writerow(protect(c) if isinstance(c, str) else c for c in row)
+    return text.getvalue()
 
 
 def latex_text(text: str) -> str:
@@ -99,14 +109,9 @@ class Table:
         text : str
             The records if there are any, and otherwise the cells.
         """
-        rows: list[list] = [self.header, *self.rows]
-        if self.records:
-            rows = [[*self.records[0]], *([*r.values()] for r in self.records)]
-        csv.writer(text := io.StringIO()).writerows(
-            [protect(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in rows
-        )
-        return text.getvalue()
+        if not self.records:
+            return csv_text([self.header, *self.rows])
+        return csv_text([self.records[0], *(r.values() for r in self.records)])
 
     def to_markdown(self) -> str:
         """Return a Markdown table.

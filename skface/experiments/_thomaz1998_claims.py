@@ -8,7 +8,8 @@ import numpy as np
 from ._report import Report
 from ._table import Table, percent
 
-_NAMES = ["Euclidean", "Mahalanobis", "RBF forward", "RBF mixture, K=60"]
+#: The classifiers in the paper's figures.
+SHOWN = ["Euclidean", "Mahalanobis", "RBF forward", "RBF mixture, K=60"]
 _DISTANCES, _RBFS, _MIXTURE = slice(0, 2), slice(2, 4), 3
 _POINT = 0.01
 
@@ -29,12 +30,8 @@ class _Claim(NamedTuple):
 
     @property
     def row(self) -> list[str]:
-        return [
-            self.claim,
-            self.paper,
-            self.ours,
-            "yes" if self.holds else self.otherwise,
-        ]
+        agrees = "yes" if self.holds else self.otherwise
+        return [self.claim, self.paper, self.ours, agrees]
 
 
 def add_claims(report: Report) -> None:
@@ -50,16 +47,15 @@ def add_claims(report: Report) -> None:
 
 def _curves(results: dict[str, Any], statistic: str) -> np.ndarray:
     """Return a statistic of the four classifiers, as (4, n_sizes)."""
-    return np.array([results["rates"][name][statistic] for name in _NAMES])
+    return np.array([results["rates"][name][statistic] for name in SHOWN])
 
 
 def _wins(claim: str, paper: str, curves: np.ndarray) -> _Claim:
     """Count the sizes at which no curve is above the mixture's."""
     n_wins = np.sum(curves[_MIXTURE] >= curves.max(axis=0) - 1e-9)
     n_sizes = curves.shape[1]
-    return _Claim(
-        claim, paper, f"at {n_wins} of {n_sizes} sizes", n_wins >= n_sizes - 1
-    )
+    ours = f"at {n_wins} of {n_sizes} sizes"
+    return _Claim(claim, paper, ours, n_wins >= n_sizes - 1)
 
 
 def _on_rates(results: dict[str, Any]) -> Iterator[_Claim]:

@@ -1,0 +1,99 @@
+"""Turn recipes into the systems to evaluate, and find each one's faces."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import joblib
+from sklearn.base import BaseEstimator, clone
+
+from .._validation import check_choice, listing
+from ..datasets import PairProtocol, Protocol
+from ..detection import Detector
+from ..persistence import load
+from ..recipes import RECIPES, make_recipe
+from ..verification import FaceVerifier
+from ._data import Data
+from ._evaluate import Located, locate, which_face
+
+Recipe: TypeAlias = str | os.PathLike[str] | BaseEstimator
+
+
+class System(NamedTuple):
+    """An unfitted model, the detector that finds its faces, and its file if any."""
+
+    model: BaseEstimator
+    detector: Detector | None
+    file: Path | None
+
+
+def make_systems(
+    recipes: Recipe | Sequence[Recipe] | Mapping[str, Recipe],
+    data: Data,
+    detector: str | None,
+    seed: int,
+) -> dict[str, System]:
+    """Name and make the systems; the arguments are :func:`report_recipe`'s."""
+    check_choice(detector, "detector", (None, "cascades", "yunet"))
+    if detector and data.declared_cropped:
+        raise ValueError("eyes='cropped' says that there is no face to detect.")
+    named = recipes if isinstance(recipes, Mapping) else _named(recipes)
+    return {name: _system(named[name], data, detector, seed) for name in named}
+
+
+def _named(recipes: Recipe | Sequence[Recipe]) -> dict[str, Recipe]:
+    named = {}
+    for recipe in recipes if isinstance(recipes, list | tuple) else [recipes]:
+        is_text = isinstance(recipe, str | os.PathLike)
+        name = str(recipe) if is_text else type(recipe).__name__
+        if name in named:
+            raise ValueError(f"Two systems are called {name}; each needs its own name.")
+        named[name] = recipe
+    return named
+
+
+def _system(recipe: Recipe, data: Data, detector: str | None, seed: int) -> System:
+    """Make the model, and choose how its faces are found."""
+    locate_eyes: bool | str = detector == "cascades" or data.eyes == "auto"
+    if detector == "yunet":
+        locate_eyes = "yunet"
+    model, file = _model(recipe, locate_eyes, seed)
+    finder = None if data.declared_cropped else getattr(model, "detector", None)
+    is_overruled = detector is not None and not getattr(model, "pretrained", False)
+    if locate_eyes and (finder is None or is_overruled):
+        finder = make_recipe(locate_eyes=locate_eyes).detector
+    if isinstance(model, FaceVerifier):
+        model.set_params(detector=finder)
+    return System(model, finder, file)
+
+
+def _model(
+    recipe: Recipe, locate_eyes: bool | str, seed: int
+) -> tuple[BaseEstimator, Path | None]:
+    """Return an unfitted model, and the file that it came from, if any."""
+    if isinstance(recipe, str) and recipe in RECIPES:
+        return make_recipe(recipe, locate_eyes, random_state=seed), None
+    if not isinstance(recipe, str | os.PathLike):
+        return clone(recipe), None
+    if (file := Path(recipe)).is_file():
+        return clone(load(file)), file
+    raise ValueError(
+        f"The recipe {recipe} is neither a file nor one of "
+        f"{listing(RECIPES, len(RECIPES))}."
+    )
+
+
+def locate_for_each(
+    systems: Mapping[str, System], protocol: Protocol | PairProtocol
+) -> dict[str, Located]:
+    """Find each system's faces, once for all systems that find them alike."""
+    by_method: dict[str, Located] = {}
+    by_name = {}
+    for name, (model, detector, _) in systems.items():
+        which = which_face(model, protocol)
+        method = joblib.hash([detector, which])
+        if method not in by_method:
+            by_method[method] = locate(model, protocol.X, detector, which)
+        by_name[name] = by_method[method]
+    return by_name
