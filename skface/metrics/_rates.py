@@ -235,7 +235,7 @@ class Curve:
         # The gap rises with the threshold, so it is least beside its change of sign.
         candidates: list[float] = []
         for scores in (genuine.scores, impostor.scores):
-            crossing = bisect_left(scores, 0, key=gap)
+            crossing = bisect_left(scores, 0.0, key=gap)
             candidates.extend(scores[max(crossing - 1, 0) : crossing + 1])
         return self.midpoint_below(min(candidates, key=lambda t: (abs(gap(t)), -t)))
 

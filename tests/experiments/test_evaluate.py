@@ -162,3 +162,10 @@ def test_rbf_on_orl_is_as_good_as_the_nearest_neighbour(shared):
     )
     assert search.best_params_ == {"rbfclassifier__n_hidden": "auto"}
     assert search.best_score_ >= cross_val_score(nearest, windows, y, cv=cv).mean()
+
+
+def test_a_protocol_takes_arrays_among_other_photos(protocol):
+    mixed = [protocol.X[0].pixels(), *protocol.X[1:]]
+    faces = protocol.with_samples(mixed).X
+    assert np.array_equal(faces[0].pixels(), mixed[0])
+    assert faces[1].right_eye == protocol.X[1].right_eye
