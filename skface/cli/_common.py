@@ -39,6 +39,12 @@ GalleryFile = Annotated[Path, typer.Argument(help="The gallery's file.")]
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON, with rates as fractions.")
 ]
+Pattern = Annotated[
+    str | None,
+    typer.Option(
+        metavar="REGEX", help="For a folder: its one group finds the person in a path."
+    ),
+]
 
 
 @contextmanager
@@ -86,9 +92,14 @@ def _progress_bars() -> Iterator[None]:
             progress.reset(token)
 
 
+def is_stdin(path: Path) -> bool:
+    """Say whether an argument stands for standard input."""
+    return str(path) == "-"
+
+
 def photo_argument(path: Path) -> "Face":
     """Return the photo in a file, with any eyes beside it, or on standard input."""
-    if str(path) == "-":
+    if is_stdin(path):
         return skface.Face(sys.stdin.buffer.read(), name="standard input")
     return skface.datasets.load_face(path)
 
@@ -98,8 +109,10 @@ def in_flags(message: str) -> str:
 
     def flag(match: re.Match[str]) -> str:
         name, value = match.groups()
+        if value == "True":
+            return f"--{name}"
         word = value.strip("'")
-        return f"--{name} {word if word.isalnum() else value}".removesuffix(" True")
+        return f"--{name} {word if word.isalnum() else value}"
 
     return _PARAMETER.sub(flag, message)
 
@@ -115,7 +128,7 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     """Print aligned columns, never cut to the terminal's width."""
     from .._names import printable
 
-    header, *rows = ([printable(cell) for cell in row] for row in (header, *rows))
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for first, *others in (header, *rows):
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for first, *others in lines:
         print(first.ljust(widths[0]), *map(str.rjust, others, widths[1:]), sep="  ")

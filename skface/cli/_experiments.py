@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import experiments
-from ._common import EyesOption, Json, print_table, say, working
+from ._common import EyesOption, Json, Pattern, print_table, say, working
 
 app = typer.Typer()
 
@@ -31,9 +31,19 @@ class Detector(StrEnum):
 
 # Written out, since importing the recipes would make --help wait for scikit-learn.
 RECIPE_NAMES = (
-    *("supervector", "supervector-large", "sface", "gmm-80x64", "gmm-40x32"),
-    *("gmm-80x64-extended", "gmm-40x32-extended", "mlp-80x64", "mlp-40x32"),
+    "supervector",
+    "supervector-large",
+    "sface",
+    "gmm-80x64",
+    "gmm-40x32",
+    "gmm-80x64-extended",
+    "gmm-40x32-extended",
+    "mlp-80x64",
+    "mlp-40x32",
 )
+
+# A tuple in parentheses, or else all up to the next comma.
+_GRID_VALUE = re.compile(r"\s*\([^)]*\)|[^,]+")
 
 DataArgument = Annotated[
     str,
@@ -55,12 +65,6 @@ Far = Annotated[
 ]
 Seed = Annotated[
     int, typer.Option(min=0, help="Seeds the models, and any random split.")
-]
-Pattern = Annotated[
-    str | None,
-    typer.Option(
-        metavar="REGEX", help="For a folder: its one group finds the person in a path."
-    ),
 ]
 By = Annotated[
     list[str] | None,
@@ -120,9 +124,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a recipe's error rates, or compare several."""
-    values: dict[str, list[Any]] = {}
-    for name, more in map(_parse_grid, grid or []):
-        values.setdefault(name, []).extend(more)
+    values = _parse_grid(grid or [])
     with working(jobs, scheduler):
         faces = experiments.load_data(data, eyes and eyes.value, pattern=pattern)
         report = experiments.report_recipe(
@@ -230,17 +232,21 @@ def _parse_systems(options: list[str]) -> dict[str, list[Path]]:
     return systems
 
 
-def _parse_grid(option: str) -> tuple[str, list[Any]]:
-    name, _, values = option.partition("=")
-    words = [word.strip() for word in re.findall(r"\s*\([^)]*\)|[^,]+", values)]
-    if not words:
-        raise ValueError(
-            f"--grid takes PARAM=A,B, such as n_gaussians=64,256; got {option!r}."
-        )
-    return name.strip(), [_literal(word) for word in words]
+def _parse_grid(options: list[str]) -> dict[str, list[Any]]:
+    grid: dict[str, list[Any]] = {}
+    for option in options:
+        name, _, values = option.partition("=")
+        words = [word.strip() for word in _GRID_VALUE.findall(values)]
+        if not words:
+            raise ValueError(
+                f"--grid takes PARAM=A,B, such as n_gaussians=64,256; got {option!r}."
+            )
+        grid.setdefault(name.strip(), []).extend(map(_literal, words))
+    return grid
 
 
 def _literal(word: str) -> Any:
+    """Read a Python value, with true, false and none in any case, or keep the word."""
     try:
         return ast.literal_eval(word.capitalize())
     except (ValueError, SyntaxError):

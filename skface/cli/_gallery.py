@@ -14,7 +14,9 @@ from ._common import (
     EyesOption,
     GalleryFile,
     Json,
+    Pattern,
     in_flags,
+    is_stdin,
     photo_argument,
     print_table,
     say,
@@ -42,10 +44,7 @@ def enroll(
     name: Annotated[
         str | None, typer.Option(help="The one person in all the photos.")
     ] = None,
-    pattern: Annotated[
-        str | None,
-        typer.Option(metavar="REGEX", help="Its one group finds the person in a path."),
-    ] = None,
+    pattern: Pattern = None,
     force: Annotated[
         bool,
         typer.Option("--force", help="Also take photos unlike the person's others."),
@@ -79,13 +78,9 @@ def enroll(
         if background is not None:
             data = experiments.load_data(background)
             others = data.faces, data.subjects
+        X, y = _load(paths, name, pattern)
         summary = skface.Gallery(gallery).enroll(
-            *_load(paths, name, pattern),
-            recipe,
-            force,
-            eyes=eyes and eyes.value,
-            far=far,
-            background=others,
+            X, y, recipe, force, eyes=eyes and eyes.value, far=far, background=others
         )
     if background and not summary.created:
         say("The gallery exists already, so --background was not used.", error=True)
@@ -98,14 +93,7 @@ def list_people(gallery: GalleryFile, as_json: Json = False) -> None:
     """Show who is enrolled, and the errors to expect."""
     summary = skface.Gallery(gallery).summary()
     if not as_json:
-        header, rows = (
-            ["Person", "Images"],
-            [[p, str(n)] for p, n in summary.people.items()],
-        )
-        if summary.stricter:
-            header.append("Thresholds higher by")
-            rows = [[*row, f"{summary.stricter.get(row[0], 0):.2f}"] for row in rows]
-        print_table(header, rows)
+        _print_people(summary)
     _print_summary(summary, as_json)
 
 
@@ -144,7 +132,7 @@ def _load(
 
     parts = []
     for path in paths:
-        if str(path) == "-":
+        if is_stdin(path):
             if name is None:
                 raise ValueError("Say whose photo is on standard input with --name.")
             parts.append((np.array([photo_argument(path)]), np.array([name])))
@@ -154,6 +142,16 @@ def _load(
             parts.append(skface.datasets.load_people([path], name, pattern))
     X, y = map(np.concatenate, zip(*parts, strict=True))
     return X, y
+
+
+def _print_people(summary: "Summary") -> None:
+    header = ["Person", "Images"]
+    rows = [[name, str(count)] for name, count in summary.people.items()]
+    if summary.stricter:
+        header.append("Thresholds higher by")
+        for name, row in zip(summary.people, rows, strict=True):
+            row.append(f"{summary.stricter.get(name, 0):.2f}")
+    print_table(header, rows)
 
 
 def _print_summary(summary: "Summary", as_json: bool) -> None:
@@ -172,21 +170,22 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
         f"People: {len(summary.people):,}. Images: {sum(summary.people.values()):,}. "
         f"Recipe: {summary.recipe}. Eyes: {summary.eyes}."
     )
+    _print_rates(summary)
+
+
+def _print_rates(summary: "Summary") -> None:
     sources = summary.sources
+    far_interval = _interval(summary.far_interval if summary.far_measured else None)
+    frr = "" if summary.frr is None else f" {summary.frr:.2%}"
     print(f"verify, at the threshold {summary.threshold:.2f}:")
-    interval = _interval(summary.far_interval if summary.far_measured else None)
-    print(f"  FAR {summary.far:.2%}{interval}: {sources['far']}")
-    rate = "" if summary.frr is None else f" {summary.frr:.2%}"
-    print(f"  FRR{rate}{_interval(summary.frr_interval)}: {sources['frr']}")
+    print(f"  FAR {summary.far:.2%}{far_interval}: {sources['far']}")
+    print(f"  FRR{frr}{_interval(summary.frr_interval)}: {sources['frr']}")
+
+    named, missed = summary.stranger_rate, summary.miss_rate
     print(f"identify, at the threshold {summary.identification_threshold:.2f}:")
-    print(
-        f"  about {summary.stranger_rate:.2%} of strangers get a name: "
-        f"{sources['stranger_rate']}"
-    )
-    if summary.miss_rate is not None:
-        print(
-            f"  about {summary.miss_rate:.1%} of clients are unknown: the FRR's trials"
-        )
+    print(f"  about {named:.2%} of strangers get a name: {sources['stranger_rate']}")
+    if missed is not None:
+        print(f"  about {missed:.1%} of clients are unknown: the FRR's trials")
 
 
 def _interval(interval: tuple[float, float] | None) -> str:

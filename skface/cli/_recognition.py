@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+# Smaller shares of strangers are too uncertain to print.
+_LEAST_PERCENT = 0.001
+
 Image = Annotated[Path, typer.Argument(help="A photo, or - for standard input.")]
 
 
@@ -34,9 +37,8 @@ def compare(
 ) -> None:
     """Tell whether two photos show one person. Exits 0 if so, 1 if not, 2 on error."""
     decision = skface.compare(photo_argument(a), photo_argument(b), far)
-    _answer(
-        decision, "Same person" if decision.accepted else "Not the same person", as_json
-    )
+    verdict = "Same person" if decision.accepted else "Not the same person"
+    _answer(decision, verdict, as_json)
 
 
 @app.command()
@@ -63,17 +65,14 @@ def identify(
     as_json: Json = False,
 ) -> None:
     """Name every face in each photo. Exits 2 if one has none, or cannot be read."""
-    photos = list(
-        {face.name: face for path in images for face in _photos(path)}.values()
-    )
+    photos = _photos(images)
     with working():
         decisions = skface.Gallery(gallery).identify_many(photos)
     if as_json:
         print(json.dumps({"results": list(map(asdict, decisions))}, indent=2))
     else:
-        print_table(
-            ["Image", "Box", "Result", "Person", "Score"], list(map(_row, decisions))
-        )
+        header = ["Image", "Box", "Result", "Person", "Score"]
+        print_table(header, [_row(decision) for decision in decisions])
         for decision in decisions:
             for remark in decision.remarks:
                 say(remark, error=True)
@@ -116,23 +115,32 @@ def _answer(decision: "Decision", verdict: str, as_json: bool) -> None:
     if as_json:
         print(json.dumps(asdict(decision)))
     else:
-        print(
-            f"{verdict}: score {decision.score:.2f}, threshold {decision.threshold:.2f}"
-        )
-        far = decision.far or 0
-        share = (
-            "Under 0.001%" if far < 1e-5 else f"About {float(f'{100 * far:.2g}'):g}%"
-        )
-        print(f"{share} of strangers would score as high.")
+        score, threshold = decision.score, decision.threshold
+        print(f"{verdict}: score {score:.2f}, threshold {threshold:.2f}")
+        print(f"{_share(decision.far or 0)} of strangers would score as high.")
         for remark in decision.remarks:
             say(remark)
     raise typer.Exit(0 if decision.accepted else 1)
 
 
-def _photos(path: Path) -> list["Face"]:
-    return (
-        skface.datasets.load_images(path) if path.is_dir() else [photo_argument(path)]
-    )
+def _share(rate: float) -> str:
+    """Put a rate in words, to two digits and with no exponent."""
+    percent = 100 * rate
+    if percent < _LEAST_PERCENT:
+        return f"Under {_LEAST_PERCENT}%"
+    rounded = float(f"{percent:.2g}")
+    return f"About {rounded:g}%"
+
+
+def _photos(paths: list[Path]) -> list["Face"]:
+    """Return the photos in files and folders, each once."""
+    photos: list[Face] = []
+    for path in paths:
+        if path.is_dir():
+            photos.extend(skface.datasets.load_images(path))
+        else:
+            photos.append(photo_argument(path))
+    return list({photo.name: photo for photo in photos}.values())
 
 
 def _row(decision: "Decision") -> list[str]:
@@ -155,8 +163,11 @@ def _draw(
     by_photo = groupby(decisions, lambda decision: decision.image)
     for photo, (_, group) in zip(photos, by_photo, strict=True):
         faces = list(group)
-        if faces[0].status != "unreadable":
-            name = os.path.relpath(str(photo.image), root) if photo.is_file else "stdin"
-            draw_decisions(photo, faces).save(file := io.BytesIO(), "JPEG", quality=90)
-            suffix = "" if name.lower().endswith((".jpg", ".jpeg")) else ".jpg"
-            out.write(name + suffix, file.getvalue(), private=True)
+        if faces[0].status == "unreadable":
+            continue
+        name = os.path.relpath(str(photo.image), root) if photo.is_file else "stdin"
+        if not name.lower().endswith((".jpg", ".jpeg")):
+            name += ".jpg"
+        file = io.BytesIO()
+        draw_decisions(photo, faces).save(file, "JPEG", quality=90)
+        out.write(name, file.getvalue(), private=True)
