@@ -19,6 +19,7 @@ from .features import EigenfacesDisplay as EigenfacesDisplay
 from .features import FaceEmbedder as FaceEmbedder
 from .features import GMMSupervectors as GMMSupervectors
 from .features import GradientHistograms as GradientHistograms
+from .features import PartwiseLDA as PartwiseLDA
 from .features import ReconstructionDisplay as ReconstructionDisplay
 from .gallery import FaceClusterer as FaceClusterer
 from .gallery import Gallery as Gallery

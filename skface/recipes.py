@@ -11,7 +11,13 @@ from sklearn.pipeline import FeatureUnion, make_pipeline
 from ._validation import check_choice
 from .alignment import FaceNormalizer, LandmarkAligner, TanTriggs, WindowExtension
 from .detection import EyeLocator, EyeRefiner, FaceDetector
-from .features import DCTMod2, FaceEmbedder, GMMSupervectors, GradientHistograms
+from .features import (
+    DCTMod2,
+    FaceEmbedder,
+    GMMSupervectors,
+    GradientHistograms,
+    PartwiseLDA,
+)
 from .verification import (
     CohortNormalizer,
     EmbeddingVerifier,
@@ -22,13 +28,21 @@ from .verification import (
 )
 
 
+def _pooled(n_gaussians: int, n_axes: int) -> list[BaseEstimator]:
+    """Make one vector of a window's blocks, with so many values per Gaussian."""
+    return [
+        GMMSupervectors(n_gaussians, max_iter=20, max_vectors=50_000, flatten=False),
+        PartwiseLDA(n_axes),
+    ]
+
+
 def _inner_face() -> list[BaseEstimator]:
     """Describe the face from the forehead to the chin, whatever the light."""
     return [
         FaceNormalizer((100, 80), eye_distance=0.5, eye_level=0.35),
         TanTriggs(sigma_inner=0.7, sigma_outer=2.0),
         GradientHistograms(standardize=True, mirror="fold"),
-        GMMSupervectors(256),
+        *_pooled(n_gaussians=256, n_axes=24),
     ]
 
 
@@ -37,7 +51,7 @@ def _whole_face() -> list[BaseEstimator]:
     return [
         FaceNormalizer((112, 88), eye_distance=0.4, eye_level=0.38),
         GradientHistograms(6, 4, 2, n_components=48, mirror="fold"),
-        GMMSupervectors(128),
+        *_pooled(n_gaussians=128, n_axes=36),
     ]
 
 
@@ -46,7 +60,7 @@ def _whole_head() -> list[BaseEstimator]:
     return [
         FaceNormalizer((156, 126), eye_distance=0.32, eye_level=0.41),
         GradientHistograms(6, 5, 3, n_components=96, standardize=True, mirror="fold"),
-        GMMSupervectors(96),
+        *_pooled(n_gaussians=96, n_axes=64),
     ]
 
 
@@ -57,6 +71,7 @@ def _with_plda(steps: list[BaseEstimator], max_feature_images: int) -> FaceVerif
         max_background=10_000,
         max_feature_images=max_feature_images,
         n_degraded=64,
+        n_turned=240,
     )
 
 

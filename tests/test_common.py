@@ -50,6 +50,7 @@ ON_ARRAYS = [
     DenseDCT(),
     GradientHistograms(),
     skface.GMMSupervectors(),
+    skface.PartwiseLDA(),
     skface.Eigenfaces(),
     skface.GMMUBMVerifier(),
     skface.MLPVerifier(),
@@ -113,6 +114,7 @@ TRANSFORMERS = [
     skface.GradientHistograms(),
     skface.GradientHistograms(standardize=True, mirror="fold"),
     skface.GMMSupervectors(8),
+    skface.PartwiseLDA(4),
     skface.Eigenfaces(10, whiten=True),
 ]
 

@@ -1,7 +1,7 @@
 """From faces to aligned windows: the warp, lighting, and more windows from few."""
 
 from ._base import WindowTransformer
-from ._degradation import degraded_copies
+from ._copies import degraded_copies, turned_copies
 from ._extension import FaceVariant, WindowExtension
 from ._landmarks import LandmarkAligner
 from ._lighting import TanTriggs
@@ -15,4 +15,5 @@ __all__ = [
     "WindowExtension",
     "WindowTransformer",
     "degraded_copies",
+    "turned_copies",
 ]

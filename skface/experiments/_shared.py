@@ -150,10 +150,10 @@ class SharedFeatures(BaseEstimator):
 
 def _key(face: Face) -> Hashable:
     """Tell faces apart by their photo, their place, and what a variant changes."""
-    if getattr(face, "degrade", None):
-        return object()  # Nothing shows what a function will do.
     photo = str(face.image) if face.is_file else face.photo.digest()
-    return photo, repr([value for name, value in vars(face).items() if name != "photo"])
+    fields = repr([value for name, value in vars(face).items() if name != "photo"])
+    # A function's repr is its address, which another can take unless it is held.
+    return photo, fields, getattr(face, "degrade", None)
 
 
 def _size(row: Face | np.ndarray) -> int:

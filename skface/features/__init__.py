@@ -5,6 +5,7 @@ from ._displays import EigenfacesDisplay, ReconstructionDisplay
 from ._eigenfaces import Eigenfaces
 from ._embedder import FaceEmbedder
 from ._gradients import GradientHistograms
+from ._partwise import PartwiseLDA
 from ._supervectors import GMMSupervectors
 
 __all__ = [
@@ -15,5 +16,6 @@ __all__ = [
     "FaceEmbedder",
     "GMMSupervectors",
     "GradientHistograms",
+    "PartwiseLDA",
     "ReconstructionDisplay",
 ]

@@ -5,24 +5,23 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from .._linalg import unit_rows
-from .._output import numbered_names
+from .._output import FlattenMixin
 from .._parallel import parallel_map, slices
 from .._validation import check_bags, check_count, check_positive, join_bags
 from ..mixture import Kernel, fit_mixture
 
 
-class GMMSupervectors(TransformerMixin, BaseEstimator):
+class GMMSupervectors(FlattenMixin, BaseEstimator):
     """Describe a bag of vectors by how it departs from a background mixture.
 
     For each Gaussian, the bag's first-order statistics are centred on its mean and
     scaled by ``1 / (sigma * sqrt(n + relevance_factor))``. Joined, they make a unit
     vector of ``n_gaussians * n_features`` values. ``X`` is 3-D, or a list of 2-D
-    arrays of any lengths; a row of a 2-D ``X`` is a bag of one.
+    arrays of any lengths; a row of a 2-D ``X`` is a bag of one. float32 stays float32.
 
     Parameters
     ----------
@@ -42,6 +41,8 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         Most EM iterations.
     max_vectors : int, default=100_000
         EM runs on a random sample of at most this many vectors.
+    flatten : bool, default=True
+        False keeps the Gaussians apart, as ``(n_bags, n_gaussians, n_features)``.
     random_state : int or RandomState, optional
         Seeds that sample, and the start of EM.
     n_jobs : int, optional
@@ -57,7 +58,8 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
     See Also
     --------
     GradientHistograms : Makes bags from windows.
-    CosineVerifier : Scores supervectors.
+    PartwiseLDA : Weighs the Gaussians' parts.
+    PLDAVerifier : Scores supervectors.
 
     References
     ----------
@@ -82,6 +84,7 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         variance_floor: float = 0.01,
         max_iter: int = 10,
         max_vectors: int = 100_000,
+        flatten: bool = True,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -92,6 +95,7 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         self.variance_floor = variance_floor
         self.max_iter = max_iter
         self.max_vectors = max_vectors
+        self.flatten = flatten
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -129,41 +133,15 @@ class GMMSupervectors(TransformerMixin, BaseEstimator):
         )
         return self
 
-    def transform(self, X: ArrayLike) -> np.ndarray:
-        """Return one supervector per bag. float32 stays float32.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_bags, n_vectors, n_features), or list of 2-D arrays
-            Bags of vectors.
-
-        Returns
-        -------
-        ndarray of shape (n_bags, n_gaussians * n_features)
-            Rows of length 1.
-        """
-        check_is_fitted(self)
+    def _transform(self, X: ArrayLike) -> np.ndarray:
         bags = check_bags(self, X, reset=False)
         kernel = Kernel(self.ubm_, bags[0].dtype, self.temperature)
         batches = [bags[part] for part in slices(len(bags), 8)]
         results = parallel_map(partial(self._batch, kernel), batches, self.n_jobs)
-        return np.concatenate(list(results))
+        return np.concatenate(list(results)).reshape(-1, *self._output_shape())
 
-    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
-        """Name the values of a supervector.
-
-        Parameters
-        ----------
-        input_features : None
-            Ignored.
-
-        Returns
-        -------
-        ndarray of str, of shape (n_gaussians * n_features,)
-            From ``gmmsupervectors0`` on.
-        """
-        check_is_fitted(self)
-        return numbered_names(self, self.ubm_.means.size)
+    def _output_shape(self) -> tuple[int, ...]:
+        return self.ubm_.means.shape
 
     def _batch(self, kernel: Kernel, bags: np.ndarray) -> np.ndarray:
         """Return unit rows of shape (n_bags, n_gaussians * n_features)."""

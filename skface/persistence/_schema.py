@@ -94,7 +94,7 @@ SCHEMA = {
     "GMMSupervectors": Entry(
         features.GMMSupervectors,
         "n_gaussians relevance_factor temperature evenness variance_floor max_iter "
-        "max_vectors random_state n_jobs",
+        "max_vectors flatten random_state n_jobs",
         f"{_INPUT} ubm_ n_iter_",
     ),
     "GradientHistograms": Entry(
@@ -102,6 +102,11 @@ SCHEMA = {
         "cell_size n_cells step n_components standardize mirror flatten image_shape "
         "n_jobs",
         f"{_INPUT} mean_ components_",
+    ),
+    "PartwiseLDA": Entry(
+        features.PartwiseLDA,
+        "n_components shrinkage emphasis",
+        f"{_INPUT} mean_ scalings_",
     ),
     "CentroidClassifier": Entry(
         identification.CentroidClassifier,
@@ -144,7 +149,7 @@ SCHEMA = {
     "FaceVerifier": Entry(
         verification.FaceVerifier,
         "features verifier extension detector which_face max_background "
-        "max_feature_images n_degraded n_jobs",
+        "max_feature_images n_degraded n_turned n_jobs",
         f"{_INPUT} features_ verifier_ background_images_ client_images_ skipped_ "
         "operating_point_",
     ),

@@ -8,66 +8,66 @@ from sklearn.base import BaseEstimator, clone
 
 from .._parallel import parallel_map, slices
 from .._validation import check_count, object_array
-from ..alignment import FaceVariant, WindowExtension, degraded_copies
-from ._base import BaseVerifier
-from ._samples import as_rows, decoded_runs, regular, spread_over_people
-from ._training_set import TrainingSet
+from ..alignment import FaceVariant, degraded_copies, turned_copies
+from ._samples import as_rows, map_faces, regular, spread_over_people
 
 _BATCH = 32
+_MOST_TURNS_PER_FACE = 3
 
 
 def fit_features(
-    features: BaseEstimator | None,
-    data: TrainingSet,
-    extension: WindowExtension | None,
-    verifier: BaseVerifier,
-    n_degraded: int,
-    max_feature_images: int | None,
-) -> tuple[BaseEstimator | None, np.ndarray, np.ndarray]:
-    """Return a fitted clone of the features, and the background with its labels."""
-    faces, labels = data.samples, data.labels
-    if features is None:
-        return None, regular(faces), labels
-    if verifier.mirrored_background and extension and extension.mirror:
-        faces = object_array(WindowExtension(0, 0).extend(faces))
-        labels = labels.repeat(2)
+    features: BaseEstimator, faces: np.ndarray, labels: np.ndarray, most: int | None
+) -> tuple[BaseEstimator, np.ndarray]:
+    """Fit a clone on at most so many faces; return it, and the features of them all."""
     features = clone(features)
-    most = len(faces) if max_feature_images is None else max_feature_images
-    if check_count(most, "max_feature_images") < len(faces):
-        rows = spread_over_people(labels, most)
-        features.fit(faces[rows], labels[rows])
-        background = _transform_in_batches(features, faces)
-    elif hasattr(features, "fit_transform"):
-        background = features.fit_transform(faces, labels)
-    else:
-        background = features.fit(faces, labels).transform(faces)
-    if extension is not None or n_degraded:
-        _require_variants(features, data.samples[:3])
-    if check_count(n_degraded, "n_degraded", 0):
-        rows = np.resize(np.random.default_rng(0).permutation(len(faces)), n_degraded)
-        copies = features.transform(degraded_copies(faces[rows]))
-        background = np.concatenate([as_rows(background), as_rows(copies)])
-        labels = np.append(labels, labels[rows])
-    return features, as_rows(background), labels
+    if most is None or check_count(most, "max_feature_images") >= len(faces):
+        return features, _fit_transform(features, faces, labels)
+    chosen = spread_over_people(labels, most)
+    others = np.delete(np.arange(len(faces)), chosen)
+    rows = np.empty(len(faces), object)
+    rows[chosen] = object_array(_fit_transform(features, faces[chosen], labels[chosen]))
+    rows[others] = describe(features, faces[others])
+    return features, regular(rows)
 
 
-def _transform_in_batches(features: BaseEstimator, faces: np.ndarray) -> np.ndarray:
+def _fit_transform(
+    features: BaseEstimator, faces: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    if hasattr(features, "fit_transform"):
+        return as_rows(features.fit_transform(faces, labels))
+    return as_rows(features.fit(faces, labels).transform(faces))
+
+
+def describe(features: BaseEstimator, faces: np.ndarray) -> np.ndarray:
+    """Transform faces in batches, into a 1-D array of their features."""
     batches = [faces[part] for part in slices(len(faces), _BATCH)]
-    results = parallel_map(partial(_rows, features), batches, name="Describing")
-    return regular(object_array(chain.from_iterable(results)))
+    task = partial(map_faces, partial(_transform, features), None, "largest")
+    results = parallel_map(task, batches, name="Describing")
+    return object_array(chain.from_iterable(results))
 
 
-def _rows(features: BaseEstimator, faces: np.ndarray) -> list[np.ndarray]:
-    runs = decoded_runs(faces)
-    return [row for run in runs for row in as_rows(features.transform(run))]
+def _transform(features: BaseEstimator, faces: np.ndarray) -> np.ndarray:
+    return as_rows(features.transform(faces))
 
 
-def _require_variants(features: BaseEstimator, faces: np.ndarray) -> None:
+def make_copies(
+    faces: np.ndarray, labels: np.ndarray, n_degraded: int, n_turned: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return changed copies, spread over the faces, and their labels."""
+    order = np.random.default_rng(0).permutation(len(faces))
+    spoilt = np.resize(order, check_count(n_degraded, "n_degraded", 0))
+    turned = np.tile(order[::-1], _MOST_TURNS_PER_FACE)
+    turned = turned[: check_count(n_turned, "n_turned", 0)]
+    copies = np.append(degraded_copies(faces[spoilt]), turned_copies(faces[turned]))
+    return copies, labels[np.append(spoilt, turned)]
+
+
+def require_variants(features: BaseEstimator, faces: np.ndarray) -> None:
     """Refuse features that would give a face's original for each of its variants."""
     moved = object_array(FaceVariant(face, shift=(0.1, 0.1)) for face in faces)
-    before, after = (as_rows(features.transform(X)) for X in (faces, moved))
+    before, after = _transform(features, faces), _transform(features, moved)
     if all(map(np.array_equal, before, after)):
         raise ValueError(
-            "extension and n_degraded have no effect on these features. Start them "
-            "with a FaceNormalizer, or apply what each FaceVariant asks for."
+            "extension, n_degraded and n_turned have no effect on these features. "
+            "Start them with a FaceNormalizer, or apply what each FaceVariant asks for."
         )

@@ -31,7 +31,7 @@ from ..alignment import WindowExtension
 from ..detection import Detector, NoFaceError, no_face_message
 from ..metrics import Trials
 from ..photos import FingerprintIndex, Samples, as_faces, fingerprint, sample_names
-from ._background import fit_features
+from ._background import describe, fit_features, make_copies, require_variants
 from ._base import (
     BaseVerifier,
     VerifierMixin,
@@ -78,8 +78,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         batches, so that only their output need fit in memory.
     n_degraded : int, default=0
         Number of noisy, blurred or compressed copies of its images to add to the
-        verifier's background. A :class:`CosineVerifier` learns from them that two
-        people do not match just because both photos are poor.
+        verifier's background. A :class:`PLDAVerifier` or a :class:`CosineVerifier`
+        learns from them that two people do not match just because both photos are poor.
+    n_turned : int, default=0
+        Most copies to add in which the head is turned a little, up to three of each
+        image. They stand in for the other poses that a small background lacks.
     n_jobs : int, optional
         Number of threads for every part that does not set its own; all cores by
         default.
@@ -122,6 +125,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         max_background: int | None = None,
         max_feature_images: int | None = None,
         n_degraded: int = 0,
+        n_turned: int = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.features = features
@@ -132,6 +136,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.max_background = max_background
         self.max_feature_images = max_feature_images
         self.n_degraded = n_degraded
+        self.n_turned = n_turned
         self.n_jobs = n_jobs
 
     @property
@@ -489,10 +494,10 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     def _samples(self, X: Any, reset: bool = False) -> np.ndarray:
         if self.features is not None:
             return as_faces(X)
-        if self.extension or self.detector or self.n_degraded:
+        if self.extension or self.detector or self.n_degraded or self.n_turned:
             raise ValueError(
-                "extension, detector and n_degraded need faces, so features must not "
-                "be None."
+                "extension, detector, n_turned and n_degraded need faces, so features "
+                "must not be None."
             )
         check_bags(self, X, reset=reset)  # Here, errors can name the right sample.
         return object_array(as_rows(X))
@@ -525,14 +530,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         if self.max_background is not None:
             most = check_count(self.max_background, "max_background")
             data = data[spread_over_people(data.labels, most)]
-        features, background, people = fit_features(
-            self.features,
-            data,
-            self.extension,
-            verifier,
-            self.n_degraded,
-            self.max_feature_images,
-        )
+        features, background, people = self._background(data, verifier)
         # Without labels, a face's copies are still known to be one person.
         known = labelled or len(people) > len(data.labels)
         self.verifier_ = verifier.fit_background(background, people if known else None)
@@ -545,6 +543,26 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             self.background_images_.setdefault(owner, []).append(str(key))
         reusable = self.extension is None and len(data.labels) == n_samples
         return background[:n_samples] if reusable else None
+
+    def _background(
+        self, data: TrainingSet, verifier: BaseVerifier
+    ) -> tuple[BaseEstimator | None, np.ndarray, np.ndarray]:
+        """Return the fitted features, and the verifier's samples with their labels."""
+        faces, labels = data.samples, data.labels
+        if self.features is None:
+            return None, regular(faces), labels
+        if verifier.mirrored_background and self.extension and self.extension.mirror:
+            faces = object_array(WindowExtension(0, 0).extend(faces))
+            labels = labels.repeat(2)
+        copies, owners = make_copies(faces, labels, self.n_degraded, self.n_turned)
+        most = self.max_feature_images
+        features, background = fit_features(self.features, faces, labels, most)
+        if self.extension or len(copies):
+            require_variants(features, data.samples[:3])
+        if len(copies):
+            rows = np.append(object_array(background), describe(features, copies))
+            background = regular(rows)
+        return features, background, np.append(labels, owners)
 
     def _enroll(self, data: TrainingSet, features: ArrayLike | None = None) -> Self:
         pairs = list(zip(data.labels.tolist(), data.fingerprints.tolist(), strict=True))

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.ndimage import gaussian_filter
 
 from skface import Face, FaceNormalizer, TanTriggs, WindowExtension
-from skface.alignment import FaceVariant
+from skface.alignment import FaceVariant, turned_copies
 
 
 def windows(faces, **params):
@@ -76,6 +76,21 @@ def test_variations_read_real_pixels():
     assert_allclose(
         np.diff(windows([FaceVariant(Face(ramp, *eyes), scale=1.25)])), 0.008, atol=1e-6
     )
+
+
+def test_a_turn_moves_the_nose_against_the_outline():
+    ramps = [Face(ramp / 100) for ramp in np.mgrid[:100, :80]]
+    down, across = (
+        100 * windows(turned_copies(np.full(50, ramp)), shape=(100, 80))
+        - 100 * ramp.image
+        for ramp in ramps
+    )
+    moves = across + 1j * down
+    nose, cheek, outline = moves[:, 56, [40, 22, 6]].T
+    assert 5 < np.abs(nose).min() < np.abs(nose).max() < 8
+    assert (np.abs(cheek) < np.abs(nose) / 4).all()
+    assert ((outline / nose).real < 0).all()
+    assert abs(nose.mean()) < 0.2
 
 
 def test_tan_triggs_equals_the_formula():

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -16,6 +17,7 @@ from skface import (
     Face,
     FaceNormalizer,
     FaceVerifier,
+    MLPVerifier,
     WindowExtension,
     make_recipe,
 )
@@ -105,13 +107,27 @@ def test_degraded_copies_keep_noisy_strangers_apart(faces):
 
     def impostor_score(n_degraded):
         model = make_recipe().set_params(
-            n_degraded=n_degraded, verifier=CosineVerifier()
+            n_degraded=n_degraded, n_turned=0, verifier=CosineVerifier()
         )
         model.fit_background(X[:8].ravel(), y[:8].ravel()).enroll(noisy[::2], y[8:, 0])
         assert sum(map(len, model.background_images_.values())) == 48
         return model.score_samples(noisy[1::2])[~np.eye(4, dtype=bool)].mean()
 
     assert impostor_score(64) < 0.7 * impostor_score(0)
+
+
+@pytest.mark.parametrize(("n_turned", "n_copies"), [(5, 5), (1000, 3 * 16)])
+def test_turned_copies_join_their_people_in_the_background(
+    protocol, n_turned, n_copies
+):
+    model = FaceVerifier(
+        FaceNormalizer((20, 16)), MLPVerifier(), n_turned=n_turned, max_feature_images=6
+    )
+    verifier = model.fit_background(*protocol.train).verifier_
+    rows, labels = verifier.negatives_, verifier.negative_labels_
+    assert len(np.unique(rows, axis=0)) == 16 + n_copies
+    nearest = pairwise_distances_argmin(rows[16:], rows[:16])
+    assert np.mean(labels[nearest] == labels[16:]) > 0.9
 
 
 def test_degraded_copies_of_bags_and_of_vectors(protocol):
