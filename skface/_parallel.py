@@ -35,6 +35,17 @@ def slices(n: int, size: int) -> list[slice]:
     return [slice(n * i // count, n * (i + 1) // count) for i in range(count)]
 
 
+def even_slices(n: int, size: int) -> list[slice]:
+    """Cut as :func:`slices` does, but in fours, which keep the cores evenly busy.
+
+    Inside another call's task there is one core, so the fewest runs are fastest.
+    """
+    if _inside_task.get():
+        return slices(n, size)
+    count = 4 * -(-n // (4 * size))
+    return slices(n, -(-n // count))
+
+
 def stack(arrays: Iterable[np.ndarray], n: int) -> np.ndarray:
     """Stack ``n`` arrays as they come, without holding them all twice."""
     for i, array in enumerate(arrays):

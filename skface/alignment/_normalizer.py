@@ -1,18 +1,21 @@
 """Align faces by their eyes."""
 
-from collections import defaultdict
-from itertools import groupby
+from collections.abc import Hashable, Iterator
+from itertools import chain, groupby
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from .._output import FlattenMixin
-from .._parallel import parallel_map, slices
+from .._parallel import even_slices, parallel_map
 from .._validation import check_positive, check_shape
-from ..photos import Samples, as_faces, warp, white_level
+from ..photos import Face, Grid, Samples, as_faces, warp, white_level
 from ._extension import FaceVariant
+
+_BATCH_PHOTOS = 96
 
 
 class FaceNormalizer(FlattenMixin, BaseEstimator):
@@ -96,54 +99,55 @@ class FaceNormalizer(FlattenMixin, BaseEstimator):
     def _transform(self, X: Samples) -> np.ndarray:
         faces = as_faces(X)
         _require_kind(faces, self.has_eyes_, "the normaliser was fitted on faces")
-        variants = (f if isinstance(f, FaceVariant) else FaceVariant(f) for f in faces)
-        images = [list(run) for _, run in groupby(variants, lambda face: face.photo)]
-        batches = [images[part] for part in slices(len(images), 16)]
-        windows = parallel_map(self._batch, batches, self.n_jobs)
-        return np.concatenate(list(windows))
+        runs = [list(run) for _, run in groupby(faces, lambda face: face.photo)]
+        parts = even_slices(len(runs), _BATCH_PHOTOS)
+        batches = [list(chain(*runs[part])) for part in parts]
+        return np.concatenate(list(parallel_map(self._batch, batches, self.n_jobs)))
 
-    def _batch(self, images: list[list[FaceVariant]]) -> np.ndarray:
-        windows = np.empty((sum(map(len, images)), *self.shape), np.float32)
-        start = 0
-        for faces in images:
-            self._cut(faces, windows[start : start + len(faces)])
-            start += len(faces)
+    def _batch(self, samples: list[Face]) -> np.ndarray:
+        """Cut windows. Those that differ by whole pixels share one larger canvas."""
+        faces = [f if isinstance(f, FaceVariant) else FaceVariant(f) for f in samples]
+        rows, columns = self.shape
+        shifts = columns * np.array([face.shift for face in faces], float)
+        whole, fractions = np.divmod(shifts, 1)
+        lefts, tops = (whole - whole.min(axis=0)).astype(int).T
+        origins = (whole.min(axis=0) + fractions) @ [1, 1j]
+
+        known: dict[Hashable, int] = {}
+        places, numbers = [], []
+        for face, origin in zip(faces, origins.tolist(), strict=True):
+            key = face.photo, face.right_eye, face.left_eye, face.scale, origin
+            if key not in known:
+                known[key] = len(places)
+                places.append((face, origin))
+            numbers.append(known[key])
+        canvas_shape = rows + int(tops.max()), columns + int(lefts.max())
+        canvases = warp(self._sources(places), canvas_shape)
+
+        views = sliding_window_view(canvases, self.shape, axis=(1, 2))
+        windows = views[numbers, tops, lefts]
+        for face, window in zip(faces, windows, strict=True):
+            if face.mirror:
+                window[:] = window[:, ::-1]
+            if face.degrade:
+                window[:] = face.degrade(window)
         return windows
 
-    def _cut(self, faces: list[FaceVariant], windows: np.ndarray) -> None:
-        """Fill in all the windows of one image.
+    def _sources(
+        self, places: list[tuple[FaceVariant, complex]]
+    ) -> Iterator[tuple[np.ndarray, float, Grid]]:
+        """Yield what ``warp`` takes, decoding each photo once."""
+        for photo, run in groupby(places, lambda place: place[0].photo):
+            pixels = photo.pixels()
+            white = white_level(pixels)
+            for face, origin in run:
+                face.check_inside(pixels.shape)
+                yield pixels, white, self._grid(face, origin, pixels.shape)
 
-        Windows that differ by whole pixels, or by a mirror, share one warp.
-        """
-        rows, columns = self.shape
-        pixels = faces[0].pixels()
-        white = white_level(pixels)
-        groups = defaultdict(list)
-        for i, face in enumerate(faces):
-            left, part_x = divmod(face.shift[0] * columns, 1)
-            top, part_y = divmod(face.shift[1] * columns, 1)
-            key = face.right_eye, face.left_eye, face.scale, part_x, part_y
-            groups[key].append((i, int(left), int(top)))
-
-        for (*_, part_x, part_y), group in groups.items():
-            members, lefts, tops = zip(*group, strict=True)
-            x, y = min(lefts), min(tops)
-            corner, across, down, anchor = self._geometry(
-                faces[members[0]], pixels.shape
-            )
-            corner += across * (x + part_x) + down * (y + part_y)
-            shape = rows + max(tops) - y, columns + max(lefts) - x
-            canvas = warp(pixels, white, corner, across, down, shape, anchor)
-            for i, left, top in group:
-                window = canvas[top - y :, left - x :][:rows, :columns]
-                windows[i] = window[:, ::-1] if faces[i].mirror else window
-                if degrade := faces[i].degrade:
-                    windows[i] = degrade(windows[i])
-
-    def _geometry(
-        self, face: FaceVariant, image_shape: tuple[int, ...]
-    ) -> tuple[complex, complex, complex, complex]:
-        """Return the corner, the two steps and the anchor that ``warp`` takes."""
+    def _grid(
+        self, face: FaceVariant, origin: complex, image_shape: tuple[int, ...]
+    ) -> Grid:
+        """Place a canvas that starts at this point of the face's unshifted window."""
         rows, columns = self.shape
         if face.right_eye is None or face.left_eye is None:
             height, width = image_shape[:2]
@@ -157,7 +161,8 @@ class FaceNormalizer(FlattenMixin, BaseEstimator):
             anchor = right
         across, down = across / face.scale, down / face.scale
         corner = middle - (across * (columns - 1) + down * (rows - 1)) / 2
-        return corner, across, down, anchor
+        corner += across * origin.real + down * origin.imag
+        return Grid(corner, across, down, anchor)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,11 +5,12 @@ from ._decoding import is_photo, to_grey, white_level
 from ._face import Face, Samples, as_faces, plausible, sample_names
 from ._fingerprint import FingerprintIndex, fingerprint, fingerprints
 from ._photo import Photo, PhotoLike
-from ._resampling import cut, sampled, warp
+from ._resampling import Grid, cut, warp
 
 __all__ = [
     "Face",
     "FingerprintIndex",
+    "Grid",
     "Photo",
     "PhotoLike",
     "Samples",
@@ -21,7 +22,6 @@ __all__ = [
     "is_photo",
     "plausible",
     "sample_names",
-    "sampled",
     "to_grey",
     "warp",
     "white_level",

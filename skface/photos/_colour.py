@@ -1,9 +1,10 @@
 """Resample a square of a photo in colour, for the networks."""
 
 import numpy as np
+from PIL import Image
 
 from ._photo import Photo
-from ._resampling import HALF, sampled
+from ._resampling import HALF
 
 # A decoded copy this much coarser than asked for serves better than decoding again.
 _COARSER = 1.3
@@ -36,5 +37,9 @@ def cut_colour(photo: Photo, corner: complex, unit: complex, side: int) -> np.nd
         left, top, right, bottom = map(int, (*start, *end))
         image = image.reduce(box, (left, top, right, bottom))
         corner, unit = (corner - complex(left, top)) / box, unit / box
-    square = sampled(image, corner - HALF, unit, 1j * unit, (side, side))
+    origin = corner - unit * HALF
+    matrix = unit.real, -unit.imag, origin.real, unit.imag, unit.real, origin.imag
+    square = image.transform(
+        (side, side), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
+    )
     return np.asarray(square.convert("RGB"))

@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import os
 import warnings
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 #: Larger images are refused before they are decoded.
 MAX_PIXELS = 150_000_000
+
+_SMALL_FILE_BYTES = 2**20
 
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF", "AVIF")
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
@@ -39,6 +42,16 @@ def _open(file: BinaryIO) -> Image.Image:
     """Read a header, without Pillow's warnings about sizes and unrelated tags."""
     with _filtering, warnings.catch_warnings(action="ignore"):
         return Image.open(file, formats=_formats())
+
+
+def _reader(path: Path) -> BinaryIO:
+    """Open a file. A small one is read at once, so that threads seldom take turns."""
+    file = path.open("rb", buffering=0)
+    size = os.fstat(file.fileno()).st_size
+    if not 0 < size <= _SMALL_FILE_BYTES:
+        return io.BufferedReader(file)
+    with file:
+        return io.BytesIO(file.read(size))
 
 
 def is_photo(path: Path) -> bool:
@@ -73,7 +86,7 @@ def decode(
     cause = f"it has more than {MAX_PIXELS:,} pixels; scale it down"
     try:
         # Given a path, Pillow maps a rotated grey TIFF into memory at the wrong size.
-        file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+        file = io.BytesIO(source) if isinstance(source, bytes) else _reader(source)
         with file, _open(file) as image:
             width, height = image.size
             if width * height <= MAX_PIXELS:
@@ -161,6 +174,11 @@ def to_grey(pixels: np.ndarray, white: float) -> np.ndarray:
     ndarray of shape (rows, columns)
         In float32, with white at 1.
     """
-    if pixels.ndim == 3:
-        pixels = pixels[..., :3] @ _LUMA if pixels.shape[2] > 2 else pixels[..., 0]
-    return np.divide(pixels, white, dtype=np.float32)
+    return np.divide(luma(pixels), white, dtype=np.float32)
+
+
+def luma(pixels: np.ndarray) -> np.ndarray:
+    """Return grey levels in the image's own range."""
+    if pixels.ndim == 2:
+        return pixels
+    return pixels[..., :3] @ _LUMA if pixels.shape[2] > 2 else pixels[..., 0]

@@ -1,7 +1,6 @@
 """A whole system, from photos to decisions."""
 
 import copy
-import math
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import partial
@@ -16,7 +15,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._parallel import parallel_map, slices, stack, using_jobs
+from .._parallel import even_slices, parallel_map, stack, using_jobs
 from .._validation import (
     as_labels,
     check_bags,
@@ -621,11 +620,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self, function: Callable[[np.ndarray], Iterable], samples: np.ndarray, name: str
     ) -> Iterator:
         """Yield ``function``'s row for each sample's face, or None if it has none."""
-        # Equal batches, in fours, keep the cores evenly busy.
-        n_batches = 4 * math.ceil(len(samples) / (4 * _PROBE_BATCH))
-        parts = slices(len(samples), math.ceil(len(samples) / n_batches))
         task = partial(map_faces, function, self.detector, self.which_face)
-        batches = [samples[part] for part in parts]
+        batches = [samples[part] for part in even_slices(len(samples), _PROBE_BATCH)]
         return chain.from_iterable(parallel_map(task, batches, self.n_jobs, name))
 
     def __sklearn_is_fitted__(self) -> bool:
