@@ -1,6 +1,17 @@
-"""Make ``python -m skface`` the command line."""
+"""Run the command line as a process of its own."""
+
+import atexit
+import gc
 
 from .cli import main
 
-if __name__ == "__main__":
+
+def run() -> None:
+    """Start ``skface``, without collecting garbage among freshly imported modules."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     main()
+
+
+if __name__ == "__main__":
+    run()
