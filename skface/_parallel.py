@@ -1,5 +1,6 @@
 """Spread work over the cores, or over the joblib backend that the caller chose."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -36,14 +37,15 @@ def slices(n: int, size: int) -> list[slice]:
 
 
 def even_slices(n: int, size: int) -> list[slice]:
-    """Cut as :func:`slices` does, but in fours, which keep the cores evenly busy.
+    """Cut as :func:`slices` does, into two runs or more for every core alike.
 
     Inside another call's task there is one core, so the fewest runs are fastest.
     """
     if _inside_task.get():
         return slices(n, size)
-    count = 4 * -(-n // (4 * size))
-    return slices(n, -(-n // count))
+    per_round = 2 * _n_cores()
+    count = per_round * math.ceil(n / (per_round * size))
+    return slices(n, math.ceil(n / count))
 
 
 def stack(arrays: Iterable[np.ndarray], n: int) -> np.ndarray:

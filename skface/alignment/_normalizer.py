@@ -114,7 +114,8 @@ class FaceNormalizer(FlattenMixin, BaseEstimator):
         origins = (whole.min(axis=0) + fractions) @ [1, 1j]
 
         known: dict[Hashable, int] = {}
-        places, numbers = [], []
+        places: list[tuple[FaceVariant, complex]] = []
+        numbers = []
         for face, origin in zip(faces, origins.tolist(), strict=True):
             key = face.photo, face.right_eye, face.left_eye, face.scale, origin
             if key not in known:

@@ -194,18 +194,21 @@ def _resample(patches: list[_Patch], shape: tuple[int, int]) -> np.ndarray:
     stack = np.zeros((len(patches), height, width), np.float32)
     for padded, region in zip(stack, regions, strict=True):
         padded[: len(region), : region.shape[1]] = luma(region)
-    stack /= np.float32(whites)[:, None, None]
+    stack /= np.array(whites, np.float32)[:, None, None]
     # With each patch as one long row, a neighbour is a fixed distance away.
     flat = stack.reshape(len(patches), -1)
     flat = _blurred(_blurred(flat, sigmas_y, width), sigmas_x, 1)
 
     top_rows = np.array(corners)[:, None] + np.outer(across, np.arange(shape[1]))
     descents = np.outer(down, np.arange(shape[0]))
-    x, y = (
-        np.float32(part(top_rows))[:, None] + np.float32(part(descents))[..., None]
-        for part in (np.real, np.imag)
-    )
+    x = _outer_sums(descents.real, top_rows.real)
+    y = _outer_sums(descents.imag, top_rows.imag)
     return _interpolated(flat.reshape(stack.shape), x, y)
+
+
+def _outer_sums(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Add shapes (n, n_rows) and (n, n_columns) into (n, n_rows, n_columns)."""
+    return rows.astype(np.float32)[:, :, None] + columns.astype(np.float32)[:, None]
 
 
 def _blurred(rows: np.ndarray, sigmas: tuple[float, ...], stride: int) -> np.ndarray:
@@ -214,7 +217,7 @@ def _blurred(rows: np.ndarray, sigmas: tuple[float, ...], stride: int) -> np.nda
     distances = np.arange(int(radii.max()) + 1)
     bells = np.exp(-0.5 * (distances / np.where(radii, sigma, 1)) ** 2)
     bells *= distances <= radii
-    weights = np.float32(bells / (2 * bells.sum(axis=1, keepdims=True) - 1))
+    weights = (bells / (2 * bells.sum(axis=1, keepdims=True) - 1)).astype(np.float32)
     blurred = rows * weights[:, :1]
     for distance in distances[1:]:
         offset = distance * stride

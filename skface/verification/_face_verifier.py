@@ -573,7 +573,9 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             sources = map(data.samples[new].take, groups)
             earlier = self.verifier_.earlier(classes)
             jobs = list(zip(sources, classes.tolist(), earlier, strict=True))
-            made = parallel_map(self._template, jobs, name="Enrolling")
+            size = 1 if self.extension else _PROBE_BATCH // max(map(len, groups))
+            batches = [jobs[part] for part in even_slices(len(jobs), max(size, 1))]
+            made = chain(*parallel_map(self._templates, batches, name="Enrolling"))
             self.verifier_.set_templates(classes, stack(made, len(jobs)))
         for label, key in compress(pairs, new):
             self.client_images_.setdefault(label, []).append(key)
@@ -583,10 +585,17 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         keys = self.client_images_.get(label, [])
         return bool(FingerprintIndex((known, True) for known in keys).find(key))
 
-    def _template(
-        self, job: tuple[np.ndarray, Hashable, np.ndarray | None]
-    ) -> np.ndarray:
-        return self.make_template(*job)
+    def _templates(
+        self, jobs: list[tuple[np.ndarray, Hashable, np.ndarray | None]]
+    ) -> list[np.ndarray]:
+        """Enrol one person in batches, or several whose faces are described at once."""
+        if len(jobs) == 1:
+            return [self.make_template(*jobs[0])]
+        faces, labels, earlier = zip(*jobs, strict=True)
+        rows = map_faces(self.prepare, None, self.which_face, np.concatenate(faces))
+        ends = np.cumsum(list(map(len, faces)))
+        samples = map(regular, np.split(object_array(rows), ends[:-1]))
+        return list(map(self.verifier_.make_template, samples, labels, earlier))
 
     def _window_batches(self, samples: np.ndarray) -> Iterator[np.ndarray]:
         """Yield one client's windows, a bounded number at a time."""
