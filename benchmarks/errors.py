@@ -46,7 +46,9 @@ PARTS = {
         "Tighter window": tight(""),
         "No Tan-Triggs": {"features__tantriggs": "passthrough"},
         "Not standardised": {"features__gradienthistograms__standardize": False},
+        "No `PartwiseLDA`": {"features__partwiselda": "passthrough"},
         "No degraded copies": {"n_degraded": 0},
+        "No turned copies": {"n_turned": 0},
         "`CosineVerifier`": {"verifier__verifier": CosineVerifier()},
     },
     "supervector-large": {

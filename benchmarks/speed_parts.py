@@ -118,6 +118,23 @@ def mixture(faces):
         ("scikit-learn", lambda: sklearn_scores(model, probes[:1], 200)),
     )
 
+    orl = load_protocol(faces / "protocols/orl-1.csv")
+    tests = dct_mod2(orl.test[0])
+    few = skface.GMMUBMVerifier(random_state=0).fit(
+        dct_mod2(orl.train[0]), orl.train[1]
+    )
+    few_exact = copy.copy(few).set_params(top_c=None)
+    row(
+        f"Score orl, {len(tests)} probes x {len(few.classes_)} clients, exactly",
+        lambda: few_exact.score_samples(tests),
+        ("scikit-learn, in batches", partial(sklearn_scores, few, tests, 24)),
+    )
+    row(
+        "The same, `top_c=10`",
+        lambda: few.score_samples(tests),
+        ("exactly, as above", lambda: few_exact.score_samples(tests)),
+    )
+
     extended = skface.make_recipe("gmm-80x64-extended").set_params(
         verifier__ubm=model.ubm_
     )
@@ -187,6 +204,20 @@ def sklearn_mlp(model, X, y, client):
     )
 
 
+def mlp_products(model, n_clients):
+    """Multiply as training does, forwards and back, with nothing in between."""
+    n_negatives, n_features = model.negatives_.shape
+    weights = np.ones((n_features, model.n_hidden), np.float32)
+
+    def products(_):
+        gradient = np.empty_like(weights)
+        for part in slices(990 + n_negatives, model.batch_size) * model.max_iter:
+            batch = model.negatives_[: part.stop - part.start]
+            np.matmul(batch.T, batch @ weights, out=gradient)
+
+    list(parallel_map(products, range(n_clients)))
+
+
 def mlp(faces):
     for shape, n_hidden, n_clients in (((80, 64), 128, 8), ((40, 32), 32, 40)):
         model, X, y = mlp_job(muct(faces), shape, n_hidden, n_clients)
@@ -197,6 +228,7 @@ def mlp(faces):
             f"Train {n_clients} MLPs, {shape[0]}x{shape[1]}, 10 epochs of Adam",
             partial(model.enroll, X, y),
             ("scikit-learn, a process per core", partial(pool, calls)),
+            ("its two products alone", partial(mlp_products, model, n_clients)),
         )
 
 
@@ -205,6 +237,10 @@ def sklearn_rbf(X, y):
         GaussianMixture(160, covariance_type="spherical", random_state=0).fit(X).means_
     )
     RidgeClassifier(1e-8).fit(rbf_kernel(X, centres, 1e-3), y)
+
+
+def smaller_product(X):
+    return X @ X.T if len(X) < X.shape[1] else X.T @ X
 
 
 def eigenfaces(faces):
@@ -230,6 +266,7 @@ def eigenfaces(faces):
                 (f"`PCA`, {s}", partial(PCA(90, svd_solver=s).fit, data))
                 for s in solvers
             ),
+            ("its one product alone", partial(smaller_product, data)),
         )
     ours = make_pipeline(skface.Eigenfaces(90), skface.CentroidClassifier())
     opencv, pixels = (
@@ -270,8 +307,9 @@ def opencv_window(face):
     a = 33 / (left - right)
     b = 15 + 16j - a * right
     sigma = 0.5 * max(abs(a) ** -2 - 1, 1e-6) ** 0.5
-    image = cv2.imread(str(face.image), 0).astype(np.float32)
-    image = cv2.GaussianBlur(image, (2 * int(3 * sigma + 0.5) + 1,) * 2, sigma)
+    image = cv2.imread(str(face.image), 0) if face.is_file else face.image
+    size = 2 * int(3 * sigma + 0.5) + 1
+    image = cv2.GaussianBlur(image.astype(np.float32), (size, size), sigma)
     return cv2.warpAffine(
         image, np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]]), (64, 80)
     )
@@ -325,6 +363,14 @@ def features(faces):
         transform(skface.FaceNormalizer(), X),
         ("an OpenCV loop", lambda: list(map(opencv_window, X))),
         ("the same on a thread per core", on_threads(opencv_window, X)),
+        ("Pillow's decoding alone, likewise", on_threads(skface.Face.pixels, X)),
+    )
+    decoded = [skface.Face(f.pixels(), f.right_eye, f.left_eye) for f in X]
+    row(
+        "The same from arrays",
+        transform(skface.FaceNormalizer(), decoded),
+        ("an OpenCV loop", lambda: list(map(opencv_window, decoded))),
+        ("the same on a thread per core", on_threads(opencv_window, decoded)),
     )
     row(
         "`TanTriggs`, 600 windows",
@@ -368,6 +414,17 @@ def features(faces):
         ("scikit-learn", lambda: [peer.predict_proba(b).T @ b for b in bags[:60]], 10),
     )
     V, y = ours(), y.astype(str)
+    parts = V.reshape(len(V), 256, -1)
+    small = LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.35)
+    row(
+        "`PartwiseLDA`, fit and transform",
+        lambda: skface.PartwiseLDA().fit_transform(parts, y),
+        (
+            "scikit-learn's LDA on each part",
+            lambda: [small.fit_transform(parts[:, k], y) for k in range(8)],
+            32,
+        ),
+    )
     lda = (
         "scikit-learn's LDA",
         seconds(lambda: LinearDiscriminantAnalysis().fit(V, y).decision_function(V)),

@@ -53,16 +53,19 @@ def networks(faces):
     model, vector = skface.make_recipe("sface"), opencv_copies()
     peer = "OpenCV, a copy per core"
 
-    def compare(name, photos, parts):
+    def compare(name, photos, parts, *others):
         model.transform(photos[:2])
         times = [
             (measure(partial(model.transform, photos)), seconds(parts))
             for _ in range(3)
         ]
-        row(name, min(ours for ours, _ in times), (peer, min(t for _, t in times)))
+        ours, theirs = map(min, zip(*times, strict=True))
+        row(name, ours, (peer, theirs), *others)
 
     photos = sorted(faces.glob("lfw/*/*.jpg"))[::30][:256]
-    compare("256 LFW files to vectors", photos, on_threads(vector, photos))
+    windows = np.zeros((len(photos), 112, 112, 3), np.uint8)
+    network = "SFace alone", partial(skface.FaceEmbedder().transform, windows)
+    compare("256 LFW files to vectors", photos, on_threads(vector, photos), network)
     with tempfile.TemporaryDirectory() as folder:
         large = [Path(folder, f"{i}.jpg") for i in range(4)]
         for path, source in zip(large, sorted(faces.glob("gt/*/01.jpg")), strict=False):

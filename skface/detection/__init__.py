@@ -13,8 +13,10 @@ from ._policy import (
     no_face_message,
 )
 from ._refiner import EyeRefiner, RefinerLayout
+from ._search import FIRST_VIEW
 
 __all__ = [
+    "FIRST_VIEW",
     "BaseDetector",
     "Detector",
     "EyeLocator",

@@ -28,6 +28,10 @@ _STEEP_TILTS = -45, 45
 _SIDES = 320, 1000, 4200
 _TILE, _TILE_OVERLAP = 1056, 96
 
+#: A search first asks a photo for a view with this side, which has enough detail for
+#: the faces that it finds there.
+FIRST_VIEW = 2 * _SIDES[0]
+
 # Widths at which a face's points are placed well, and the most tilt, in degrees.
 _GOOD_WIDTHS, _GOOD_TILT = (48, 200), 10
 # A closer look has this side, and a face of this width.
@@ -64,8 +68,7 @@ class _Level:
 
     def __init__(self, find: Finder, photo: Photo, side: int) -> None:
         self.find, self.photo, self.is_first = find, photo, side == _SIDES[0]
-        # Enough detail for the faces that the first search finds, in one decoding.
-        image, span = photo.view(side=max(side, 2 * _SIDES[0]))
+        image, span = photo.view(side=max(side, FIRST_VIEW))
         self.size, self.unit = complex(*image.size) * span, float(span)
         if (shrink := max(image.size) / side) > 1.3:
             size = np.maximum(np.divide(image.size, shrink).astype(int), 1)

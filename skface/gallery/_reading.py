@@ -10,7 +10,7 @@ import numpy as np
 
 from .._parallel import parallel_map, slices
 from .._validation import object_array
-from ..detection import NoFaceError, candidates, no_face_message
+from ..detection import FIRST_VIEW, NoFaceError, candidates, no_face_message
 from ..photos import Face, fingerprint
 from ..verification import FaceVerifier, regular
 from ._faces import box_width, cut_out, eye_distance, is_blurred, nose
@@ -24,9 +24,6 @@ NO_FACE = "no face was found"
 # Alone, a photo means a face that is this many times as central, or as wide, as all
 # the others; the central one must have at least this share of the largest's width.
 _CLEARLY, _LARGE_ENOUGH = 2, 0.7
-
-# FaceDetector first asks for a view with this side. Any other costs a second decoding.
-_FIRST_VIEW = 640
 
 _MOST_TASKS = 256
 
@@ -150,7 +147,7 @@ def _read_photo(model: FaceVerifier, purpose: Purpose, given: Face) -> Reading:
     try:
         # Asking first for all that is needed lets later steps share one decoding.
         is_whole = enrols or is_trained
-        image, span = photo.view(step=1) if is_whole else photo.view(_FIRST_VIEW)
+        image, span = photo.view(step=1) if is_whole else photo.view(FIRST_VIEW)
     except (ValueError, OSError) as error:
         return Reading(given.name, fault=str(error).removeprefix(f"{photo.name}: "))
     faces = candidates(model.detector, given.replace(photo=photo))

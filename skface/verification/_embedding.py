@@ -109,7 +109,13 @@ class EmbeddingVerifier(BaseVerifier):
         templates: np.ndarray,
         labels: np.ndarray | None = None,
     ) -> np.ndarray:
-        scores = samples[:, _DIRECTION] @ templates[:, _DIRECTION].T
+        probes, clients = samples[:, _DIRECTION], templates[:, _DIRECTION]
+        if probes.shape[1] != clients.shape[1]:
+            raise ValueError(
+                f"X has {probes.shape[1]} features, but the people were enrolled with "
+                f"{clients.shape[1]}."
+            )
+        scores = probes @ clients.T
         quality = self.quality(samples)
         # A good probe gives the factor 1, whatever the template.
         if (poor := quality < 1).any():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 from skface import Face, FaceNormalizer, TanTriggs, WindowExtension
 from skface.alignment import FaceVariant, turned_copies
@@ -30,6 +30,24 @@ def test_a_face_moved_with_its_eyes_gives_the_same_window(dx, dy, distance):
     eyes = np.array([(170.2, 150.7), (170 + distance, 155.1)])
     moved = Face(np.pad(image, [(dy, 0), (dx, 0)]), *(eyes + np.array([dx, dy])))
     assert_allclose(*windows([Face(image, *eyes), moved]), atol=1e-5)
+
+
+@given(
+    st.lists(st.tuples(st.floats(0.3, 3.9), st.floats(-1, 1)), min_size=1, max_size=9)
+)
+def test_a_batch_of_any_sizes_equals_scipys_blur_and_interpolation(places):
+    image, right = np.random.default_rng(0).random((230, 260)), 60.3 + 110.6j
+    rows, columns = np.ogrid[-16:64, -15:49]
+    faces, expected = [], []
+    for zoom, angle in places:
+        step = zoom * np.exp(1j * angle)
+        left, points = right + 33 * step, right + step * (columns + 1j * rows)
+        faces.append(Face(image, (right.real, right.imag), (left.real, left.imag)))
+        sigma = np.sqrt(max(zoom**2 - 1, 0)) / 2
+        blurred = gaussian_filter(np.pad(image, 20, "edge"), sigma, truncate=3)
+        where = points.imag + 20, points.real + 20
+        expected.append(map_coordinates(blurred, where, order=1, mode="nearest"))
+    assert_allclose(windows(faces * 4), expected * 4, atol=5e-5)
 
 
 @pytest.mark.parametrize("size", [190, 900])

@@ -27,6 +27,12 @@ def test_it_equals_the_formula_also_in_two_enrolments(seed, full_length):
     )
 
 
+def test_vectors_of_another_length_are_refused():
+    verifier = EmbeddingVerifier()
+    with pytest.raises(ValueError, match=r"4 features.*enrolled with 3"):
+        verifier.compare(verifier.prepare(np.eye(4)), verifier.prepare(np.eye(3)))
+
+
 def test_vectors_equal_opencvs(pretrained, tmp_path):
     cv2, onnx = map(pytest.importorskip, ("cv2", "onnx"))
     network = onnx.load(network_file("sface"))
