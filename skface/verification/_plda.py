@@ -25,6 +25,10 @@ from ._two_covariance import (
 # Samples whitened at a time, which bounds the temporary arrays.
 _BATCH = 512
 
+# Chosen so that strangers score alike against first and later clients, on supervectors
+# with 16 to 140 people in the background.
+_UNSEEN_DISCOUNT = 0.35
+
 
 class _Columns(NamedTuple):
     """The parts of prepared samples, or of templates, which are their sums."""
@@ -61,7 +65,9 @@ class PLDAVerifier(BaseVerifier):
         expects [3]_, and score that mean as one sample. Long vectors such as
         supervectors need this; one threshold then suits clients with any number of
         samples. With few people in the background, the score is then a multiple of a
-        whitened cosine less a constant, and its sign means nothing.
+        whitened cosine less a constant, and its sign means nothing. Outside the axes,
+        strangers vary more alike than the model knows, so a template is discounted by
+        its share there. Clients enrolled later then have the first ones' FAR.
     n_jobs : int, optional
         Number of threads for enrolment; all cores by default.
 
@@ -212,6 +218,10 @@ class PLDAVerifier(BaseVerifier):
         products += probes.inside @ (sums.inside * cross[:, :-1]).T
         offsets = constant @ self._n_directions()
         offsets = offsets - scales**2 * np.vecdot(sum_squares, template)
+        if self.normalize:
+            scales = scales * (
+                1 - _UNSEEN_DISCOUNT * _outside_share(sum_squares, cross)
+            )
         return products * scales - probe_squares @ probe.T + offsets
 
     def _split(self, rows: np.ndarray) -> _Columns:
@@ -232,6 +242,13 @@ class PLDAVerifier(BaseVerifier):
         expected = weights @ (self._n_directions() * (1 + self.ratios_))
         found = squares @ weights
         return np.sqrt(expected / np.where(found > 0, found, np.inf))
+
+
+def _outside_share(squares: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the share of each row's weighted squares that lies outside the axes."""
+    weighted = squares * weights
+    totals = weighted.sum(axis=1)
+    return weighted[:, -1] / np.where(totals > 0, totals, 1)
 
 
 def _squares(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:

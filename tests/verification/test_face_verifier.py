@@ -21,6 +21,7 @@ from skface import (
     WindowExtension,
     make_recipe,
 )
+from skface.datasets import load_folder
 from skface.metrics import Trials
 from skface.verification import OperatingPoint, spread_over_people
 
@@ -128,6 +129,16 @@ def test_turned_copies_join_their_people_in_the_background(
     assert len(np.unique(rows, axis=0)) == 16 + n_copies
     nearest = pairwise_distances_argmin(rows[16:], rows[:16])
     assert np.mean(labels[nearest] == labels[16:]) > 0.9
+
+
+def test_a_threshold_holds_for_clients_who_are_enrolled_later(shared):
+    X, y = load_folder(shared / "faces/orl")
+    person, photo = np.unique(y, return_inverse=True)[1], np.arange(len(y)) % 10
+    first, later = ((person // 14 == k) & (photo < 3) for k in (0, 1))
+    model = make_recipe().fit(X[first], y[first]).enroll(X[later], y[later])
+    scores = model.score_samples(X[person >= 28])
+    threshold = np.quantile(scores[:, :14], 0.98)
+    assert np.mean(scores[:, 14:] >= threshold) < 0.03
 
 
 def test_degraded_copies_of_bags_and_of_vectors(protocol):
