@@ -67,7 +67,7 @@ def _whole_head() -> list[BaseEstimator]:
 def _with_plda(steps: list[BaseEstimator], max_feature_images: int) -> FaceVerifier:
     return FaceVerifier(
         make_pipeline(LandmarkAligner(), *steps),
-        CohortNormalizer(PLDAVerifier(normalize=True)),
+        CohortNormalizer(PLDAVerifier(normalize=True, discount=0.35)),
         max_background=10_000,
         max_feature_images=max_feature_images,
         n_degraded=64,

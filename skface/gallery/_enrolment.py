@@ -126,8 +126,8 @@ class Enrolment:
         owners = claims.repeat([len(group) for group in groups])
         samples = samples_of(face for group in groups for face in group)
         scores = self.roster.model.verifier_.compare(samples, templates, claims)
-        impostor = scores[owners[:, None] != claims]
-        margin, standing = later_margin(self.roster.verify_point, impostor)
+        is_own, point = owners[:, None] == claims, self.roster.verify_point
+        margin, standing = later_margin(point, scores[is_own], scores[~is_own])
         for person in people.values():
             self.store.raise_margin(person, margin, standing)
 

@@ -10,7 +10,7 @@ from .._parallel import parallel_map, slices
 from .._validation import object_array
 from ..detection import EyeLocator, choose_eyes
 from ..photos import FingerprintIndex, Samples
-from ..recipes import RECIPES, make_recipe
+from ..recipes import RECIPES
 from ..verification import USUAL_FAR, spread_over_people
 from ._calibration import cross_calibrate
 from ._enrolment import nothing_usable
@@ -26,7 +26,7 @@ from ._reading import (
     read_photos,
     sightings_of,
 )
-from ._recipes import Recipe, new_model, recipe_name
+from ._recipes import Recipe, new_model, recipe_name, resolve
 from ._store import Store
 
 Background = tuple[Samples, ArrayLike]
@@ -88,7 +88,7 @@ class Founding:
         y = np.array([person for person, _ in faces])
 
         # A named recipe's folds do without its eye refiner, which is slow to train.
-        folded = make_recipe(self.recipe) if self.recipe in RECIPES else self.model
+        folded = resolve(self.recipe, "given") if self.recipe in RECIPES else self.model
         point = cross_calibrate(folded, X, y, self.far)
         if not hasattr(self.model, "verifier_"):
             self.model = clone(self.model).fit_background(X, y)

@@ -10,6 +10,9 @@ from ..verification import OperatingPoint, trials_needed
 # Strangers from a camera that a trained recipe has not seen outscore others by up to
 # this share of the gap between the median genuine and impostor scores.
 _CAMERA_MARGIN = 0.39
+# Where the enrolled photos themselves do not clear that margin, it is nearly what they
+# do clear, and at least this share of the whole.
+_NEARLY, _LEAST_CAUTION = 0.99, 0.5
 # A few trials cannot show a rare score, so go this many deviations above their mean.
 _DEVIATIONS, _FEWEST_TRIALS = 3, 6
 
@@ -59,12 +62,20 @@ def cautious_margin(point: OperatingPoint) -> float:
     return camera_margin(float(np.median(point.genuine_quantiles)), median_impostor)
 
 
-def later_margin(point: OperatingPoint, impostor: np.ndarray) -> tuple[float, str]:
-    """Return the margin and standing of a later enrolment, from its own trials."""
+def later_margin(
+    point: OperatingPoint, enrolled: np.ndarray, impostor: np.ndarray
+) -> tuple[float, str]:
+    """Return the margin and standing of a later enrolment, from its own trials.
+
+    ``enrolled`` has the scores of its photos against the templates that they made.
+    """
     if len(impostor) >= trials_needed(point.target_far):
         own = np.quantile(impostor, 1 - point.target_far, method="higher")
         return max(float(own) - point.threshold, 0), "measured"
-    margin = cautious_margin(point)
+    cautious = cautious_margin(point)
+    # A small cohort bounds the scores, and caution must not lock people out.
+    reachable = _NEARLY * (float(enrolled.min()) - point.threshold)
+    margin = min(cautious, max(reachable, _LEAST_CAUTION * cautious))
     if len(impostor) >= _FEWEST_TRIALS:
         own = impostor.mean() + _DEVIATIONS * impostor.std(ddof=1)
         margin = max(margin, float(own) - point.threshold)

@@ -22,9 +22,9 @@ def new_model(
 ) -> tuple[FaceVerifier, str]:
     """Return the recipe's model, frozen if it needs no training, and its eyes."""
     check_choice(eyes or "auto", "eyes", ("given", "auto", "cropped"))
-    model = _resolve(recipe, eyes)
+    model = resolve(recipe, eyes)
     if not (model.pretrained or hasattr(model, "verifier_")):
-        return _untrained(clone(model), eyes)
+        return _untrained(model, eyes)
     model = model.without_people()
     point = getattr(model, "operating_point_", None)
     if point and far is not None and far != point.target_far:
@@ -64,7 +64,7 @@ def is_recipe_of(recipe: Recipe, model: FaceVerifier, name: str) -> bool:
     """Say whether a gallery, with this model and recipe's name, has these settings."""
     if name != "custom" or recipe_name(recipe) != "custom":
         return recipe_name(recipe) == name
-    return _settings(_resolve(recipe, None)) == _settings(model)
+    return _settings(resolve(recipe, None)) == _settings(model)
 
 
 def _settings(model: FaceVerifier) -> dict[str, object]:
@@ -88,7 +88,17 @@ def _untrained(model: FaceVerifier, eyes: str | None) -> tuple[FaceVerifier, str
     return model.set_params(detector=detector), eyes
 
 
-def _resolve(recipe: Recipe, eyes: str | None) -> FaceVerifier:
+def resolve(recipe: Recipe, eyes: str | None) -> FaceVerifier:
+    """Return a recipe's model: a new one, unless it is ready for use."""
+    model = _model(recipe, eyes)
+    if model.pretrained or hasattr(model, "verifier_"):
+        return model
+    # A gallery raises later people's thresholds itself, and once is enough.
+    discounts = [key for key in model.get_params() if key.endswith("__discount")]
+    return clone(model).set_params(**dict.fromkeys(discounts, 0.0))
+
+
+def _model(recipe: Recipe, eyes: str | None) -> FaceVerifier:
     if isinstance(recipe, str) and recipe in RECIPES:
         return make_recipe(recipe, locate_eyes=eyes in (None, "auto"))
     if isinstance(recipe, str | os.PathLike):

@@ -142,7 +142,7 @@ SCHEMA = {
     ),
     "PLDAVerifier": Entry(
         verification.PLDAVerifier,
-        "max_components regularization normalize n_jobs",
+        "max_components regularization normalize discount n_jobs",
         f"{_INPUT} {_CLIENTS} mean_ components_ scalings_ noise_variance_ ratios_ "
         "bias_",
     ),

@@ -25,10 +25,6 @@ from ._two_covariance import (
 # Samples whitened at a time, which bounds the temporary arrays.
 _BATCH = 512
 
-# Chosen so that strangers score alike against first and later clients, on supervectors
-# with 16 to 140 people in the background.
-_UNSEEN_DISCOUNT = 0.35
-
 
 class _Columns(NamedTuple):
     """The parts of prepared samples, or of templates, which are their sums."""
@@ -65,9 +61,11 @@ class PLDAVerifier(BaseVerifier):
         expects [3]_, and score that mean as one sample. Long vectors such as
         supervectors need this; one threshold then suits clients with any number of
         samples. With few people in the background, the score is then a multiple of a
-        whitened cosine less a constant, and its sign means nothing. Outside the axes,
-        strangers vary more alike than the model knows, so a template is discounted by
-        its share there. Clients enrolled later then have the first ones' FAR.
+        whitened cosine less a constant, and its sign means nothing.
+    discount : float, default=0
+        From 0 to 1, what a template loses if it lies wholly outside the axes. Those of
+        clients who are not in a small background mostly do, and strangers score more
+        widely against them. For supervectors, 0.35 gives them the first clients' FAR.
     n_jobs : int, optional
         Number of threads for enrolment; all cores by default.
 
@@ -120,16 +118,20 @@ class PLDAVerifier(BaseVerifier):
         *,
         regularization: float = 1.0,
         normalize: bool = False,
+        discount: float = 0.0,
         n_jobs: int | None = None,
     ) -> None:
         self.max_components = max_components
         self.regularization = regularization
         self.normalize = normalize
+        self.discount = discount
         self.n_jobs = n_jobs
 
     def learn_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
         most = check_count(self.max_components, "max_components")
         strength = check_positive(self.regularization, "regularization", or_zero=True)
+        if check_positive(self.discount, "discount", or_zero=True) > 1:
+            raise ValueError(f"discount must be from 0 to 1, not {self.discount}.")
         people = np.arange(len(samples)) if labels is None else labels
         codes = np.unique(people, return_inverse=True)[1]
         self.mean_ = samples.mean(axis=0, dtype=float).astype(samples.dtype)
@@ -218,10 +220,7 @@ class PLDAVerifier(BaseVerifier):
         products += probes.inside @ (sums.inside * cross[:, :-1]).T
         offsets = constant @ self._n_directions()
         offsets = offsets - scales**2 * np.vecdot(sum_squares, template)
-        if self.normalize:
-            scales = scales * (
-                1 - _UNSEEN_DISCOUNT * _outside_share(sum_squares, cross)
-            )
+        scales = scales * (1 - self.discount * _outside_share(sum_squares, cross))
         return products * scales - probe_squares @ probe.T + offsets
 
     def _split(self, rows: np.ndarray) -> _Columns:

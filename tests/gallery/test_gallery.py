@@ -219,6 +219,14 @@ def test_each_photo_is_decoded_once(trained, folder, monkeypatch):
     assert len(opened) == 12
 
 
+def test_later_people_are_not_locked_out(trained, people):
+    X, y = (a[13:19, :3] for a in people)
+    for faces, names in zip(X, y, strict=True):
+        assert trained.enroll(faces, names, force=True).stricter[names[0]] > 0.4
+        assert all(trained.verify(names[0], face).accepted for face in faces)
+        assert not trained.verify(names[0], people[0][25, 0]).accepted
+
+
 def test_commands(trained, folder, cli):
     path = trained.path
     own, stranger = folder / "synthetic-000/3.png", folder / "synthetic-015/60.png"

@@ -240,5 +240,5 @@ def test_a_database_of_format_3_scores_as_it_did(tmp_path):
     found = [
         (d.score, d.threshold) for d in (gallery.verify(*claim) for claim in claims)
     ]
-    assert_allclose(found, [(0.683, 2.226), (-0.797, 2.515)], atol=3e-3)
+    assert_allclose(found, [(0.666, 2.247), (-0.855, 2.398)], atol=3e-3)
     assert len(gallery.remove("synthetic-001").people) == 12

@@ -166,8 +166,10 @@ def test_each_call_decodes_a_photo_once(
     opened, original = [], Image.open
 
     def counting(file, *args, **options):
-        opened.extend([file.name] if hasattr(file, "name") else [])
-        return original(file, *args, **options)
+        image = original(file, *args, **options)
+        if image.format == "PNG":  # A degraded copy passes through JPEG.
+            opened.append(image)
+        return image
 
     monkeypatch.setattr(Image, "open", counting)
     model = make_recipe(name, locate_eyes=True).set_params(detector=Booth())
