@@ -78,21 +78,30 @@ class TanTriggs(WindowTransformer):
             raise ValueError("sigma_inner must be smaller than sigma_outer.")
 
     def _apply(self, windows: np.ndarray) -> np.ndarray:
-        levels = np.maximum(windows, 0) ** float(self.gamma)
+        levels = _power(windows.clip(0, np.inf), float(self.gamma))
         edges = _blur(levels, self.sigma_inner) - _blur(levels, self.sigma_outer)
         # Rounding noise in flat regions must not be taken for contrast.
         noise = 16 * np.finfo(levels.dtype).eps * levels.max(axis=(1, 2), keepdims=True)
         edges *= np.abs(edges) > noise
         alpha, tau = float(self.alpha), float(self.tau)
-        powers = np.abs(edges).clip(noise + np.finfo(edges.dtype).tiny, np.inf) ** alpha
+        tiny = np.finfo(edges.dtype).tiny
+        powers = _power(np.maximum(np.abs(edges), noise + tiny), alpha)
         first = powers.mean(axis=(1, 2), keepdims=True)
         # The first division scales every power alike, so they need not be taken again.
         both = powers.clip(0, first * tau**alpha).mean(axis=(1, 2), keepdims=True)
-        edges /= tau * np.maximum(both ** (1 / alpha), np.finfo(edges.dtype).tiny)
+        edges /= tau * np.maximum(both ** (1 / alpha), tiny)
         return tau * np.tanh(edges)
 
     def _flattens(self, X: ArrayLike) -> bool:
         return self.flatten or sample_ndim(X) == 1
+
+
+def _power(values: np.ndarray, exponent: float) -> np.ndarray:
+    """Overwrite values of zero or more. NumPy vectorises this, and not ``**``."""
+    with np.errstate(divide="ignore"):
+        np.log(values, out=values)
+    values *= exponent
+    return np.exp(values, out=values)
 
 
 def _blur(windows: np.ndarray, sigma: float) -> np.ndarray:

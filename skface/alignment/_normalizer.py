@@ -15,7 +15,7 @@ from .._validation import check_positive, check_shape
 from ..photos import Face, Grid, Samples, as_faces, warp, white_level
 from ._extension import FaceVariant
 
-_BATCH_PHOTOS = 96
+_BATCH_PHOTOS = 192
 
 
 class FaceNormalizer(FlattenMixin, BaseEstimator):

@@ -45,13 +45,15 @@ def _open(file: BinaryIO) -> Image.Image:
 
 
 def _reader(path: Path) -> BinaryIO:
-    """Open a file. A small one is read at once, so that threads seldom take turns."""
-    file = path.open("rb", buffering=0)
-    size = os.fstat(file.fileno()).st_size
+    """Open a file. A small one takes few system calls, at which threads take turns."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    size = os.fstat(descriptor).st_size
     if not 0 < size <= _SMALL_FILE_BYTES:
-        return io.BufferedReader(file)
-    with file:
-        return io.BytesIO(file.read(size))
+        return os.fdopen(descriptor, "rb")
+    try:
+        return io.BytesIO(os.read(descriptor, size))
+    finally:
+        os.close(descriptor)
 
 
 def is_photo(path: Path) -> bool:

@@ -18,7 +18,7 @@ from ._decoding import luma
 HALF = 0.5 + 0.5j
 
 # The images that are held at a time, and the patches that are worked on.
-_RUN_BYTES, _BATCH_PIXELS = 2**23, 2**19
+_RUN_BYTES, _BATCH_PIXELS = 2**24, 2**19
 
 
 class Grid(NamedTuple):
@@ -194,16 +194,17 @@ def _resample(patches: list[_Patch], shape: tuple[int, int]) -> np.ndarray:
     stack = np.zeros((len(patches), height, width), np.float32)
     for padded, region in zip(stack, regions, strict=True):
         padded[: len(region), : region.shape[1]] = luma(region)
-    stack /= np.array(whites, np.float32)[:, None, None]
     # With each patch as one long row, a neighbour is a fixed distance away.
     flat = stack.reshape(len(patches), -1)
-    flat = _blurred(_blurred(flat, sigmas_y, width), sigmas_x, 1)
+    gains = _blur(flat, sigmas_y, width) * _blur(flat, sigmas_x, 1)
 
     top_rows = np.array(corners)[:, None] + np.outer(across, np.arange(shape[1]))
     descents = np.outer(down, np.arange(shape[0]))
     x = _outer_sums(descents.real, top_rows.real)
     y = _outer_sums(descents.imag, top_rows.imag)
-    return _interpolated(flat.reshape(stack.shape), x, y)
+    windows = _interpolated(stack, x, y)
+    windows /= (gains * np.array(whites, np.float32))[:, None, None]
+    return windows
 
 
 def _outer_sums(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -211,20 +212,21 @@ def _outer_sums(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return rows.astype(np.float32)[:, :, None] + columns.astype(np.float32)[:, None]
 
 
-def _blurred(rows: np.ndarray, sigmas: tuple[float, ...], stride: int) -> np.ndarray:
-    """Filter each row by its own Gaussian, but for three sigmas at either end."""
+def _blur(rows: np.ndarray, sigmas: tuple[float, ...], stride: int) -> np.ndarray:
+    """Add to each value its neighbours, weighted by the row's Gaussian, in place.
+
+    Return the sum of each row's weights. Three sigmas at either end get too few.
+    """
     sigma, radii = np.array([sigmas, list(map(_radius, sigmas))])[..., None]
-    distances = np.arange(int(radii.max()) + 1)
+    distances = np.arange(1, int(radii.max()) + 1)
     bells = np.exp(-0.5 * (distances / np.where(radii, sigma, 1)) ** 2)
-    bells *= distances <= radii
-    weights = (bells / (2 * bells.sum(axis=1, keepdims=True) - 1)).astype(np.float32)
-    blurred = rows * weights[:, :1]
-    for distance in distances[1:]:
-        offset = distance * stride
-        pairs = rows[:, : -2 * offset] + rows[:, 2 * offset :]
-        pairs *= weights[:, distance, None]
-        blurred[:, offset:-offset] += pairs
-    return blurred
+    weights = np.where(distances <= radii, bells, 0).astype(np.float32)
+    original = rows.copy() if len(distances) > 1 else rows
+    for offset, weight in zip(distances * stride, weights.T, strict=True):
+        pairs = original[:, : -2 * offset] + original[:, 2 * offset :]
+        pairs *= weight[:, None]
+        rows[:, offset:-offset] += pairs
+    return 1 + 2 * weights.sum(axis=1)
 
 
 def _interpolated(images: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
