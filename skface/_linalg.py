@@ -38,6 +38,24 @@ def principal_axes(
     return values, axes
 
 
+def diagonalize(within: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Find coordinates in which one covariance is the identity and another diagonal.
+
+    Both have shape (..., n_axes, n_axes).
+
+    Returns
+    -------
+    scalings : ndarray of shape (..., n_axes, n_axes)
+        Rows times this are in those coordinates.
+    ratios : ndarray of shape (..., n_axes)
+        The diagonal of ``other``, largest first, and raised to zero where negative.
+    """
+    variances, axes = np.linalg.eigh(within)
+    whitening = axes / np.sqrt(variances)[..., None, :]
+    ratios, rotation = np.linalg.eigh(whitening.mT @ other @ whitening)
+    return whitening @ rotation[..., ::-1], np.maximum(ratios[..., ::-1], 0)
+
+
 def rounding_noise(X: np.ndarray) -> float:
     """Bound the sum of squares that rounding ``X`` to its type put along any axis."""
     largest = max(float(X.max()), -float(X.min()))

@@ -29,6 +29,12 @@ def check_positive(value: Any, name: str, *, or_zero: bool = False) -> float:
     return float(value)
 
 
+def check_share(value: Any, name: str, *, or_zero: bool = False) -> None:
+    """Require a number above zero and at most 1."""
+    if check_positive(value, name, or_zero=or_zero) > 1:
+        raise ValueError(f"{name} must be from 0 to 1, not {value}.")
+
+
 def check_choice(value: Any, name: str, choices: Iterable[Any]) -> None:
     """Require one of a few values."""
     if value not in list(choices):

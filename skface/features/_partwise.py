@@ -8,9 +8,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._linalg import class_means, unit_rows
+from .._linalg import class_means, diagonalize, unit_rows
 from .._output import numbered_names
-from .._validation import check_count, check_labels, check_positive, check_samples
+from .._validation import (
+    check_count,
+    check_labels,
+    check_positive,
+    check_samples,
+    check_share,
+)
 
 # The prior on a within-person covariance weighs at least as much as so many samples.
 _PRIOR_SAMPLES = 30
@@ -93,8 +99,7 @@ class PartwiseLDA(TransformerMixin, BaseEstimator):
             The fitted transformer.
         """
         emphasis = check_positive(self.emphasis, "emphasis", or_zero=True)
-        if check_positive(self.shrinkage, "shrinkage") > 1:
-            raise ValueError(f"shrinkage must be at most 1, not {self.shrinkage}.")
+        check_share(self.shrinkage, "shrinkage")
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
         rows, shape = check_samples(self, X, reset=True)
@@ -181,9 +186,5 @@ def _shrunk(covariances: np.ndarray, total: np.ndarray, share: float) -> np.ndar
 
 def _discriminant_axes(within: np.ndarray, total: np.ndarray) -> np.ndarray:
     """Return each part's axes as columns, best first, whatever the part's size."""
-    variances, axes = np.linalg.eigh(within / _traces(within))
-    whitening = axes / np.sqrt(variances)[:, None]
-    ratios, rotation = np.linalg.eigh(
-        whitening.mT @ (total / _traces(total)) @ whitening
-    )
-    return (whitening @ rotation * ratios[:, None] ** _AXIS_EMPHASIS)[..., ::-1]
+    axes, ratios = diagonalize(within / _traces(within), total / _traces(total))
+    return axes * ratios[:, None] ** _AXIS_EMPHASIS

@@ -11,7 +11,13 @@ from sklearn.utils import Tags, check_random_state
 from .._linalg import unit_rows
 from .._output import FlattenMixin
 from .._parallel import parallel_map, slices
-from .._validation import check_bags, check_count, check_positive, join_bags
+from .._validation import (
+    check_bags,
+    check_count,
+    check_positive,
+    check_share,
+    join_bags,
+)
 from ..mixture import Kernel, fit_mixture
 
 
@@ -116,8 +122,7 @@ class GMMSupervectors(FlattenMixin, BaseEstimator):
         """
         check_positive(self.relevance_factor, "relevance_factor")
         check_positive(self.temperature, "temperature")
-        if check_positive(self.evenness, "evenness", or_zero=True) > 1:
-            raise ValueError(f"evenness must be from 0 to 1, not {self.evenness}.")
+        check_share(self.evenness, "evenness", or_zero=True)
         vectors = join_bags(check_bags(self, X, reset=True))
         rng = check_random_state(self.random_state)
         if len(vectors) > check_count(self.max_vectors, "max_vectors"):

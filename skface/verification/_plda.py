@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 from sklearn.utils.validation import check_is_fitted
 
+from .._linalg import diagonalize
 from .._parallel import slices, stack
-from .._validation import check_count, check_positive
+from .._validation import check_count, check_positive, check_share
 from ._base import BaseVerifier
 from ._subspace import leading_axes, mean_error
 from ._two_covariance import (
     covariances,
-    diagonalize,
     regularize,
     scatter_traces,
     scatters,
@@ -130,8 +130,7 @@ class PLDAVerifier(BaseVerifier):
     def learn_background(self, samples: np.ndarray, labels: np.ndarray | None) -> None:
         most = check_count(self.max_components, "max_components")
         strength = check_positive(self.regularization, "regularization", or_zero=True)
-        if check_positive(self.discount, "discount", or_zero=True) > 1:
-            raise ValueError(f"discount must be from 0 to 1, not {self.discount}.")
+        check_share(self.discount, "discount", or_zero=True)
         people = np.arange(len(samples)) if labels is None else labels
         codes = np.unique(people, return_inverse=True)[1]
         self.mean_ = samples.mean(axis=0, dtype=float).astype(samples.dtype)

@@ -93,24 +93,6 @@ def _degrees_of_freedom(codes: np.ndarray) -> int:
     return max(len(codes) - int(codes.max()) - 1, 1)
 
 
-def diagonalize(
-    within: np.ndarray, between: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Find the coordinates in which W is the identity and B is diagonal.
-
-    Returns
-    -------
-    scalings : ndarray of shape (n_axes, n_axes)
-        Rows times this are in those coordinates.
-    ratios : ndarray of shape (n_axes,)
-        The diagonal of B, largest first, and raised to zero where negative.
-    """
-    variances, axes = np.linalg.eigh(within)
-    whitening = axes / np.sqrt(variances)
-    ratios, rotation = np.linalg.eigh(whitening.T @ between @ whitening)
-    return whitening @ rotation[:, ::-1], np.maximum(ratios[::-1], 0)
-
-
 def score_weights(
     ratios: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -122,7 +104,7 @@ def score_weights(
     Parameters
     ----------
     ratios : ndarray of shape (n_coordinates,)
-        From :func:`diagonalize`.
+        From ``diagonalize``.
     counts : ndarray of shape (n_templates,)
         How many samples each sum holds.
 
