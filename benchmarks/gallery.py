@@ -2,54 +2,45 @@
 
 python benchmarks/gallery.py FACES [SECTION ...] [--draws 10]
 
-Every photo goes through `Gallery`. To save time, each is read only once per model.
+Every photo goes through `Gallery`. To save time, its faces are found only once.
 """
 
 import argparse
 import tempfile
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import cache
-from itertools import permutations
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from degradations import DEGRADATIONS, degraded
 from faces import SETS, load
-from spoilings import SPOILINGS, spoilt
 
-from skface import Face, FaceClusterer, Gallery, make_recipe
+from skface import Calibration, EyeLocator, Face, FaceClusterer, FaceDetector, Gallery
 from skface.detection import find_faces
-from skface.gallery import _deciding, _gallery, _reading
+
+# The sets that a trained gallery begins with.
+FIRST = "gt", "muct", "orl"
 
 
-def read_once():
-    """Remember what the pretrained recipe, and the cascades, find in each photo."""
-    read_photo, candidates, memory = _reading._read_photo, _reading.candidates, {}
+def detect_once(detector):
+    """Make a class of detectors remember what it finds in each photo."""
+    iter_faces, memory = detector.iter_faces, {}
 
-    def remembered(key, face, compute):
-        key = key, id(face.photo.source)
+    def remembered(self, photo):
+        key = photo.checksum()
         if key not in memory:
-            memory[key] = face.photo.source, compute()
-        return memory[key][1]
+            memory[key] = [f.replace(photo=None) for f in iter_faces(self, photo)]
+        return [face.replace(photo=photo) for face in memory[key]]
 
-    def reading(model, purpose, face):
-        if not model.pretrained:
-            return read_photo(model, purpose, face)
-        whole = remembered("sface", face, lambda: read_photo(model, "enroll", face))
-        sightings = _reading.wanted(whole.sightings, purpose)
-        return _reading.Reading(face.name, sightings, whole.fault, whole.n_faces)
-
-    def found(detector, face):
-        faces = remembered(type(detector), face, lambda: candidates(detector, face))
-        return [other.replace(photo=face.photo) for other in faces]
-
-    _reading._read_photo, _reading.candidates = reading, found
+    detector.iter_faces = remembered
 
 
 @cache
 def people(folder, name):
-    """Return each person's photos."""
-    X, y = load(folder, name)
+    """Return each person's photos; for ``(folder, True)``, the development ones."""
+    folder, development = folder if isinstance(folder, tuple) else (folder, False)
+    X, y = load(folder, name, development)
     return [X[y == person] for person in np.unique(y)]
 
 
@@ -75,37 +66,44 @@ def new_gallery():
         yield Gallery(Path(folder, "gallery"))
 
 
-def accepted(roster, readings, names):
-    """Return what verify decides, as (photo, name); NaN for a photo with no face."""
-    rows = [roster.row(name) for name in names]
-    thresholds = roster.verify_point.threshold + roster.margins[rows]
-    decisions = np.full((len(readings), len(rows)), np.nan)
-    for decision, reading in zip(decisions, readings, strict=True):
-        for face in _reading.wanted(reading.sightings, "main"):
-            decision[:] = roster.scores(face.sample[None], rows)[0] >= thresholds
-    return decisions
+def later_rates(gallery, enrolled, probes, strangers, margins=(None,)):
+    """Add people, and return percentages for each margin; None is the gallery's own.
 
-
-def later_rates(gallery, enrolled, probes, strangers):
-    """Add people; return their FAR, the strangers named, their FRR, photos skipped."""
+    They are the new people's FAR, the strangers named, the FRR, the new people's
+    photos named rightly, and the photos skipped.
+    """
     X, y = named(enrolled, "later")
     names, skipped = [], 1.0
     with suppress(ValueError):
         summary = gallery.enroll(X, y)
         names, skipped = list(summary.added), len(summary.skipped) / len(X)
     if not names:
-        return np.nan, np.nan, np.nan, skipped
-    roster, (X, y) = gallery._current(), named(probes, "later")
-    strangers, probes = (_gallery._read(roster, Z, "all") for Z in (strangers, X))
-    largest = [replace(r, sightings=r.sightings[:1]) for r in strangers if r.sightings]
-    own = y[:, None] == np.array(names)
-    identified = _deciding.identify(roster, largest)
-    return (
-        np.nanmean(accepted(roster, strangers, names)),
-        np.mean([decision.accepted for decision in identified]),
-        1 - np.nansum(accepted(roster, probes, names)[own]) / own.sum(),
-        skipped,
-    )
+        return [[np.nan] * 4 + [skipped]] * len(margins)
+    model, (X, y) = gallery.model, named(probes, "later")
+    is_enrolled = np.isin(y, names)
+    strangers = model.read(model.validate(strangers)).found
+    table = model.read(model.validate(X[is_enrolled]))
+    probes, y = table.found, y[is_enrolled][table.is_found]
+    columns = np.searchsorted(model.classes_, names)
+    rates = []
+    for margin in margins:
+        if margin is not None:
+            margin = Calibration(margin=margin).margin_above(model.operating_point_)
+            model.margins_ = dict.fromkeys(names, margin)
+        impostor, genuine = (
+            np.array([model.decide(faces, column) for column in columns], bool)
+            for faces in (strangers, probes)
+        )
+        rates.append(
+            [
+                impostor.mean(),
+                np.mean([d.accepted for d in model.decide(strangers)]),
+                1 - genuine[np.c_[names] == y].mean(),
+                np.mean([d.name for d in model.decide(probes)] == y),
+                skipped,
+            ]
+        )
+    return rates
 
 
 def row(name, draws):
@@ -114,41 +112,86 @@ def row(name, draws):
     print(f"| {name} | {cells} |", flush=True)
 
 
-def cameras(folder, n_draws, recipe="sface"):
-    print("| 20 people, then 5 | FAR | Strangers named | FRR | Photos skipped |")
-    draws = {pair: [] for pair in permutations(SETS, 2)}
-    for first, seed in np.ndindex(len(SETS), n_draws):
-        rng, first = np.random.default_rng([first, seed]), SETS[first]
+HEADER = "FAR | Strangers named | FRR | Named rightly | Photos skipped |"
+
+
+def later_draws(folder, n_draws, recipe, firsts, n_first, margins=(None,)):
+    """Return, for each first and later set, the rates of five later people."""
+    draws = {pair: [] for pair in product(firsts, SETS)}
+    for first, seed in product(firsts, range(n_draws)):
+        rng = np.random.default_rng([SETS.index(first), seed])
+        groups = people(folder, first)
+        order = sorted(rng.permutation(len(groups)), key=lambda i: len(groups[i]) < 4)
         with new_gallery() as gallery:
-            photos = choose(people(folder, first), 20, 3, rng)[0]
+            photos = [rng.permutation(groups[i])[:3] for i in order[:n_first]]
             gallery.enroll(*named(photos, "first"), recipe)
             content = gallery.path.read_bytes()
-            for second in sorted(set(SETS) - {first}):
+            for second in SETS:
                 gallery.path.write_bytes(content)
-                later = choose(people(folder, second), 5, 3, rng, 60)
-                draws[first, second].append(later_rates(gallery, *later))
-    for pair, rates in draws.items():
-        row(", then ".join(pair), rates)
+                rest = [groups[i] for i in order[n_first:]]
+                pool = rest if second == first else people(folder, second)
+                later = choose(pool, 5, 3, rng, 60)
+                draws[first, second].append(later_rates(gallery, *later, margins))
+    return {pair: np.array(rates) for pair, rates in draws.items()}
+
+
+def cameras(folder, n_draws):
+    print(f"| sface: 20 people, then 5 | {HEADER}")
+    for pair, rates in later_draws(folder, n_draws, "sface", SETS, 20).items():
+        row(", then ".join(pair), rates[:, 0])
 
 
 def trained(folder, n_draws):
-    cameras(folder, n_draws, "supervector")
+    print(f"| supervector: 12 people, then 5 | {HEADER}")
+    for pair, rates in later_draws(folder, n_draws, "supervector", FIRST, 12).items():
+        row(", then ".join(pair), rates[:, 0])
 
 
-def spoilings(folder, n_draws):
-    print("| 20 people, then 5 spoilt | FAR | Strangers named | FRR | Photos skipped |")
-    muct, detector = people(folder, "muct"), make_recipe("sface").detector
-    groups = [find_faces(detector, group[::2])[0] for group in muct[1::5]]
-    for name in SPOILINGS:
+def margin(folder, n_draws):
+    """Derive the margin on development photos: the least that keeps the FAR."""
+    margins = np.arange(0.25, 0.51, 0.025)
+    draws = later_draws((folder, True), n_draws, "supervector", FIRST, 12, margins)
+    means = {pair: np.nanmean(rates, axis=0) for pair, rates in draws.items()}
+    same = np.array([means[name, name] for name in FIRST])
+    other = np.array([rates for (a, b), rates in means.items() if a != b])
+    print("| Margin | Another set: FAR | Strangers named | Same: FRR | Named |")
+    for i, share in enumerate(margins):
+        worst = *other[:, i, :2].max(axis=0), same[:, i, 2].max(), same[:, i, 3].min()
+        row(f"{share:.3f}", [worst])
+
+
+def twins(folder, n_draws):
+    """See how far one person under two names moves a trained gallery's threshold."""
+    print(
+        "| 13 people | Threshold | With one of them under two names | Photos skipped |"
+    )
+    for name in FIRST:
+        draws = []
+        for rng in map(np.random.default_rng, range(n_draws)):
+            enrolled, probes, _ = choose(people(folder, name), 13, 3, rng)
+            summaries = []
+            for groups in enrolled, [*enrolled[:12], probes[0][:3]]:
+                with new_gallery() as gallery:
+                    summaries.append(gallery.enroll(*named(groups, "p"), "supervector"))
+            skipped = len(summaries[0].skipped) / 39
+            draws.append([*(s.threshold / 100 for s in summaries), skipped])
+        row(name, draws)
+
+
+def degradations(folder, n_draws):
+    print(f"| 20 people, then 5 degraded | {HEADER}")
+    muct = people(folder, "muct")
+    groups = [find_faces(FaceDetector(), group[::2])[0] for group in muct[1::5]]
+    for name in DEGRADATIONS:
         copies = [
-            np.array([Face(spoilt(name, face), name=face.name) for face in group])
+            np.array([Face(degraded(name, face), name=face.name) for face in group])
             for group in groups
         ]
         draws = []
         for rng in map(np.random.default_rng, range(n_draws)):
             with new_gallery() as gallery:
                 gallery.enroll(*named(choose(muct[::5], 20, 3, rng)[0], "first"))
-                draws.append(later_rates(gallery, *choose(copies, 5, 3, rng)))
+                draws += later_rates(gallery, *choose(copies, 5, 3, rng))
         row(name, draws)
 
 
@@ -182,7 +225,10 @@ def clusters(folder, n_draws):
         print(f"{name}: B-cubed F {2 * precision * recall / (precision + recall):.3f}")
 
 
-SECTIONS = {f.__name__: f for f in (cameras, spoilings, lfw, clusters, trained)}
+SECTIONS = {
+    section.__name__: section
+    for section in (cameras, degradations, lfw, clusters, trained, margin, twins)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -190,6 +236,7 @@ if __name__ == "__main__":
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
     parser.add_argument("--draws", type=int, default=10)
     args = parser.parse_args()
-    read_once()
+    detect_once(EyeLocator)
+    detect_once(FaceDetector)
     for section in args.sections or SECTIONS:
         SECTIONS[section](args.faces, args.draws)

@@ -10,9 +10,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from degradations import DEGRADATIONS, degraded
 from faces import SETS, embed, load
 from PIL import Image
-from spoilings import SPOILINGS, spoilt
 
 from skface import FaceDetector, make_recipe
 from skface.datasets import load_protocol
@@ -97,9 +97,9 @@ def sets(folder):
                 print_row(f"muct, {group}", np.nan, *pair_rates(vectors[rows], y[rows]))
 
 
-def spoilings(folder):
+def degradations(folder):
     """The quality rule was chosen on a fifth of muct's people; these are others."""
-    print("| Both photos spoilt | No face | FAR | FRR |")
+    print("| Both photos degraded | No face | FAR | FRR |")
     for name, step in ("muct", 1), ("gt", 4), ("orl", 2), ("lfw", 30):
         X, y = load(folder, name)
         if name == "muct":
@@ -107,8 +107,8 @@ def spoilings(folder):
             rows = np.isin(y, np.setdiff1d(y, chosen_on)[::4])
             X, y, step = X[rows], y[rows], 3
         faces, _, y, _ = embed(X[::step], y[::step])
-        for way in SPOILINGS:
-            _, vectors, kept, found = embed([spoilt(way, face) for face in faces], y)
+        for way in DEGRADATIONS:
+            _, vectors, kept, found = embed([degraded(way, face) for face in faces], y)
             print_row(f"{name}: {way}", 1 - found, *pair_rates(vectors, kept))
 
 
@@ -121,7 +121,9 @@ def print_row(name, *rates):
     )
 
 
-SECTIONS = {section.__name__: section for section in (groups, changes, sets, spoilings)}
+SECTIONS = {
+    section.__name__: section for section in (groups, changes, sets, degradations)
+}
 
 if __name__ == "__main__":
     for section in sys.argv[2:] or SECTIONS:

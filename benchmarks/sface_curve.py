@@ -20,7 +20,7 @@ from skface.verification import far_curve
 
 OUT = Path(__file__).parents[1] / "skface/verification/sface.json"
 
-# Both were chosen on these photos, and on spoilt copies of a fifth of muct's.
+# Both were chosen on these photos, and on degraded copies of a fifth of muct's.
 FULL_LENGTH, SHARE_OF_MEAN = 11.0, 0.5
 DOUBLE = 0.7
 FARS = np.array([1, 0.9, 0.7, 0.5, *np.geomspace(0.3, 1e-9, 35)])

@@ -32,6 +32,7 @@ from .persistence import save as save
 from .photos import Face as Face
 from .recipes import make_recipe as make_recipe
 from .verification import BaseVerifier as BaseVerifier
+from .verification import Calibration as Calibration
 from .verification import CohortNormalizer as CohortNormalizer
 from .verification import CosineVerifier as CosineVerifier
 from .verification import EmbeddingVerifier as EmbeddingVerifier

@@ -1,9 +1,10 @@
-"""``set_output`` and feature names for steps that do not give a table."""
+"""What steps that do not take or give a table need, to fit in a Pipeline."""
 
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 
@@ -122,6 +123,32 @@ class FaceOutputMixin(TransformerMixin, auto_wrap_output_keys=None):  # type: ig
             Just ``face``.
         """
         return np.array(["face"], dtype=object)
+
+
+class FixedFaceMixin:
+    """A step that takes faces or photos, and learns nothing."""
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Do nothing, since there is nothing to learn.
+
+        Parameters
+        ----------
+        X, y : ignored
+            There for Pipelines.
+
+        Returns
+        -------
+        self
+            Unchanged.
+        """
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
 
 
 def numbered_names(transformer: object, count: int) -> np.ndarray:

@@ -128,6 +128,7 @@ def _on_threads(
     n_jobs: int | None,
     name: str | None = None,
 ) -> deque[Result]:
+    _keep_freed_memory()
     with one_core() as n_cores:
         if n_jobs is not None:
             n_cores = min(n_cores, n_jobs if n_jobs > 0 else n_cores + 1 + n_jobs)
@@ -165,8 +166,14 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-_n_cores = cache(joblib.cpu_count)
+@cache
+def _keep_freed_memory() -> None:
+    """Stop glibc from handing each batch's arrays back to the system.
 
-# glibc hands a freed array back to the system, to fault it in again for the next batch,
-# unless it has seen a larger one freed. Threads then wait for each other's faults.
-np.empty(31 * 2**20, np.uint8)
+    It does so until it has seen a larger one freed, and threads then wait for each
+    other's page faults.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
+_n_cores = cache(joblib.cpu_count)

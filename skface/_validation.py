@@ -227,3 +227,12 @@ def labels_or_none(labels: np.ndarray, keep: np.ndarray) -> np.ndarray:
     objects = labels.astype(object)
     objects[~keep] = None
     return objects
+
+
+def stack_rows(rows: Iterable[Any]) -> np.ndarray:
+    """Join numbers of one shape into one array; keep anything else as objects."""
+    items = object_array(
+        np.asarray(row) if isinstance(row, list | tuple) else row for row in rows
+    )
+    shapes = {getattr(row, "shape", None) for row in items}
+    return np.array(list(items)) if len(shapes) == 1 and None not in shapes else items

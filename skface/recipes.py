@@ -1,14 +1,16 @@
 """Named systems, made of the public estimators."""
 
+import os
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import FeatureUnion, make_pipeline
 
-from ._validation import check_choice
+from ._validation import check_choice, listing
 from .alignment import FaceNormalizer, LandmarkAligner, TanTriggs, WindowExtension
 from .detection import EyeLocator, EyeRefiner, FaceDetector
 from .features import (
@@ -18,6 +20,7 @@ from .features import (
     GradientHistograms,
     PartwiseLDA,
 )
+from .persistence import load
 from .verification import (
     CohortNormalizer,
     EmbeddingVerifier,
@@ -26,6 +29,9 @@ from .verification import (
     MLPVerifier,
     PLDAVerifier,
 )
+
+#: A recipe's name, the file of a saved model, or a model.
+Recipe: TypeAlias = str | os.PathLike[str] | BaseEstimator
 
 
 def _pooled(n_gaussians: int, n_axes: int) -> list[BaseEstimator]:
@@ -67,11 +73,13 @@ def _whole_head() -> list[BaseEstimator]:
 def _with_plda(steps: list[BaseEstimator], max_feature_images: int) -> FaceVerifier:
     return FaceVerifier(
         make_pipeline(LandmarkAligner(), *steps),
-        CohortNormalizer(PLDAVerifier(normalize=True, discount=0.35)),
+        # The section `margin` of benchmarks/gallery.py checks the last two numbers.
+        CohortNormalizer(PLDAVerifier(normalize=True, discount=0.35), spread=0.048),
         max_background=10_000,
         max_feature_images=max_feature_images,
         n_degraded=64,
         n_turned=240,
+        n_cropped=36,
     )
 
 
@@ -168,3 +176,26 @@ def make_recipe(
         model.features = make_pipeline(EyeRefiner(), *model.get_params()["features"])
     seeds = [key for key in model.get_params() if key.endswith("random_state")]
     return model.set_params(**dict.fromkeys(seeds, random_state))
+
+
+def resolve_recipe(
+    recipe: Recipe, locate_eyes: bool | str = False, random_state: int = 0
+) -> BaseEstimator:
+    """Make a named recipe with :func:`make_recipe`, load a file, or take a model."""
+    if recipe_name(recipe) != "custom":
+        return make_recipe(str(recipe), locate_eyes, random_state=random_state)
+    if not isinstance(recipe, str | os.PathLike):
+        return recipe
+    if not Path(recipe).is_file():
+        raise ValueError(
+            f"recipe={str(recipe)!r} is neither a file nor one of "
+            f"{listing(RECIPES, 99)}."
+        )
+    return load(recipe)
+
+
+def recipe_name(recipe: Recipe) -> str:
+    """Return a named recipe's own name, and "custom" for any other."""
+    if not isinstance(recipe, str) or recipe not in RECIPES:
+        return "custom"
+    return "supervector" if recipe == "default" else recipe

@@ -90,6 +90,7 @@ def test_every_estimator_is_in_a_battery():
     }
     on_faces = {
         "BaseVerifier",
+        "Calibration",
         "EyeLocator",
         "EyeRefiner",
         "FaceDetector",

@@ -9,8 +9,8 @@ import skface
 ROOT = Path(skface.__file__).parent
 LAYERS = [
     *("photos", "networks", "detection", "alignment", "mixture", "metrics"),
-    *("features", "identification", "verification", "datasets", "recipes"),
-    *("persistence", "gallery", "experiments", "cli", "testing"),
+    *("features", "identification", "verification", "datasets", "persistence"),
+    *("recipes", "gallery", "experiments", "cli", "testing"),
 ]
 
 

@@ -135,11 +135,11 @@ def test_a_killed_dask_worker_loses_nothing(client, protocol, tmp_path):
     marker, parent = str(tmp_path / "killed"), os.getpid()
 
     class Fatal(FaceVerifier):
-        def _compare(self, columns, samples):
+        def prepare(self, faces):
             if os.getpid() != parent and not Path(marker).exists():
                 Path(marker).touch()
                 os._exit(1)
-            return super()._compare(columns, samples)
+            return super().prepare(faces)
 
     model = Fatal(**make_recipe("gmm-40x32").get_params(deep=False))
     local = evaluate(model, protocol)

@@ -1,11 +1,12 @@
 """From faces to aligned windows: the warp, lighting, and more windows from few."""
 
 from ._base import WindowTransformer
-from ._copies import degraded_copies, turned_copies
+from ._copies import cropped_copies, degraded_copies, turned_copies
 from ._extension import FaceVariant, WindowExtension
 from ._landmarks import LandmarkAligner
 from ._lighting import TanTriggs
 from ._normalizer import FaceNormalizer
+from ._sharpness import sharpness
 
 __all__ = [
     "FaceNormalizer",
@@ -14,6 +15,8 @@ __all__ = [
     "TanTriggs",
     "WindowExtension",
     "WindowTransformer",
+    "cropped_copies",
     "degraded_copies",
+    "sharpness",
     "turned_copies",
 ]

@@ -1,4 +1,4 @@
-"""Copies of faces, spoilt as a poor camera would, or turned."""
+"""Copies of faces: degraded as by a poor camera, turned, or tightly cropped."""
 
 import io
 from collections.abc import Callable
@@ -15,6 +15,9 @@ Change = Callable[[np.ndarray], np.ndarray]
 
 _NOISE_LEVEL, _JPEG_QUALITY = 0.03, 40
 
+# The largest share of a window that a crop takes off the top, the bottom and each side.
+_MOST_CROPPED = 0.3, 0.1, 0.1
+
 # A head as two Gaussian bumps about the window's middle. Each has a height, a width
 # across and down, and an offset down, all in window widths.
 _BUMPS = (0.8, 0.38, 0.7, 0.0), (0.5, 0.1, 0.16, 0.08)
@@ -25,7 +28,7 @@ _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
 
 def degraded_copies(faces: np.ndarray) -> np.ndarray:
-    """Spoil faces' windows with, in turn, fine noise, grain, blur and JPEG.
+    """Degrade faces' windows with, in turn, fine noise, grain, blur and JPEG.
 
     Parameters
     ----------
@@ -37,7 +40,7 @@ def degraded_copies(faces: np.ndarray) -> np.ndarray:
     ndarray of shape (n_samples,)
         A :class:`FaceVariant` of each.
     """
-    return _copies(faces, _spoiling)
+    return _copies(faces, _degradation)
 
 
 def turned_copies(faces: np.ndarray) -> np.ndarray:
@@ -56,6 +59,22 @@ def turned_copies(faces: np.ndarray) -> np.ndarray:
     return _copies(faces, _turning)
 
 
+def cropped_copies(faces: np.ndarray) -> np.ndarray:
+    """Make faces' windows as they would be if each photo ended inside its window.
+
+    Parameters
+    ----------
+    faces : ndarray of shape (n_samples,)
+        The originals.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        A :class:`FaceVariant` of each.
+    """
+    return _copies(faces, _cropping)
+
+
 def _copies(faces: np.ndarray, nth_change: Callable[[int], Change]) -> np.ndarray:
     return object_array(
         FaceVariant(face, mirror=getattr(face, "mirror", False), degrade=nth_change(i))
@@ -63,9 +82,9 @@ def _copies(faces: np.ndarray, nth_change: Callable[[int], Change]) -> np.ndarra
     )
 
 
-# Both are cached so that a search can tell that it has described a copy before.
+# These are cached so that a search can tell that it has described a copy before.
 @cache
-def _spoiling(i: int) -> Change:
+def _degradation(i: int) -> Change:
     ways = partial(_noise, 0, i), partial(_noise, 1, i), _blur, _compress
     return ways[i % len(ways)]
 
@@ -74,6 +93,19 @@ def _spoiling(i: int) -> Change:
 def _turning(i: int) -> Change:
     direction = i * _GOLDEN_ANGLE
     return partial(_turn, _YAW * np.cos(direction), _PITCH * np.sin(direction))
+
+
+@cache
+def _cropping(i: int) -> Change:
+    return partial(_crop, *np.random.default_rng(i).uniform(0, _MOST_CROPPED))
+
+
+def _crop(top: float, bottom: float, sides: float, window: np.ndarray) -> np.ndarray:
+    """Repeat the last pixels outwards, as the warp does past a photo's border."""
+    height, width = window.shape
+    above, below, beside = int(top * height), int(bottom * height), int(sides * width)
+    inside = window[above : height - below, beside : width - beside]
+    return np.pad(inside, [(above, below), (beside, beside)], "edge")
 
 
 def _noise(grain: float, seed: int, window: np.ndarray) -> np.ndarray:

@@ -1,12 +1,9 @@
 """Align faces by their mouths as well as their eyes."""
 
-from typing import Self
-
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 
-from .._output import FaceOutputMixin
+from .._output import FaceOutputMixin, FixedFaceMixin
 from .._validation import object_array
 from ..photos import Face, Samples, as_faces
 
@@ -17,7 +14,7 @@ _FLAT_POINTS = [0, 1, 3, 4]
 _FRONTAL = np.array([-0.5, 0.5, -0.414 + 1.154j, 0.414 + 1.154j])
 
 
-class LandmarkAligner(FaceOutputMixin, BaseEstimator):
+class LandmarkAligner(FixedFaceMixin, FaceOutputMixin, BaseEstimator):
     """Move the eyes so that a window cut by them also fits the mouth.
 
     When a head turns, its eyes draw together, and a window cut by them alone shows
@@ -38,23 +35,6 @@ class LandmarkAligner(FaceOutputMixin, BaseEstimator):
     36
     """
 
-    def fit(self, X: Samples, y: None = None) -> Self:
-        """Do nothing.
-
-        Parameters
-        ----------
-        X : list of Face or of photos
-            Ignored.
-        y : ignored
-            There for Pipelines.
-
-        Returns
-        -------
-        self
-            Unchanged.
-        """
-        return self
-
     def transform(self, X: Samples) -> np.ndarray:
         """Move the eyes of the faces that have landmarks.
 
@@ -69,13 +49,6 @@ class LandmarkAligner(FaceOutputMixin, BaseEstimator):
             The faces, with their ``landmarks`` as they were.
         """
         return object_array(map(_aligned, as_faces(X)))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags
 
 
 def _aligned(face: Face) -> Face:

@@ -22,9 +22,9 @@ class FaceNormalizer(FlattenMixin, BaseEstimator):
     """Cut a grey window of one size out of each face.
 
     One anti-aliased similarity warp puts the eyes at fixed places. A face without
-    eyes is taken as cropped, and the whole image is resized. A normaliser fitted
-    on one kind refuses the other. The output has shape ``(n, rows, columns)``, in
-    float32, with white at 1.
+    eyes is taken as cropped, and its box or else the whole image is resized. A
+    normaliser fitted on one kind refuses the other. The output has shape
+    ``(n, rows, columns)``, in float32, with white at 1.
 
     Parameters
     ----------
@@ -117,7 +117,14 @@ class FaceNormalizer(FlattenMixin, BaseEstimator):
         places: list[tuple[FaceVariant, complex]] = []
         numbers = []
         for face, origin in zip(faces, origins.tolist(), strict=True):
-            key = face.photo, face.right_eye, face.left_eye, face.scale, origin
+            key = (
+                face.photo,
+                face.right_eye,
+                face.left_eye,
+                face.box,
+                face.scale,
+                origin,
+            )
             if key not in known:
                 known[key] = len(places)
                 places.append((face, origin))
@@ -151,9 +158,8 @@ class FaceNormalizer(FlattenMixin, BaseEstimator):
         """Place a canvas that starts at this point of the face's unshifted window."""
         rows, columns = self.shape
         if face.right_eye is None or face.left_eye is None:
-            height, width = image_shape[:2]
-            across, down = complex(width / columns), 1j * height / rows
-            middle, anchor = complex(width - 1, height - 1) / 2, 0j
+            (middle, size), anchor = face.frame(image_shape), 0j
+            across, down = complex(size.real / columns), 1j * size.imag / rows
         else:
             right, left = complex(*face.right_eye), complex(*face.left_eye)
             across = (left - right) / (self.eye_distance * columns)

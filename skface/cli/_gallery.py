@@ -67,7 +67,7 @@ def enroll(
         str | None,
         typer.Option(
             metavar="DIR",
-            help="Other people, or orl, for a new gallery to measure and train on.",
+            help="Other people, or orl, for a new gallery to train on.",
         ),
     ] = None,
     as_json: Json = False,
@@ -148,9 +148,10 @@ def _print_people(summary: "Summary") -> None:
     header = ["Person", "Images"]
     rows = [[name, str(count)] for name, count in summary.people.items()]
     if summary.stricter:
-        header.append("Thresholds higher by")
+        header += ["verify at", "identify at"]
+        usual = summary.threshold, summary.identification_threshold
         for name, row in zip(summary.people, rows, strict=True):
-            row.append(f"{summary.stricter.get(name, 0):.2f}")
+            row += [f"{value:.2f}" for value in summary.thresholds.get(name, usual)]
     print_table(header, rows)
 
 
@@ -175,14 +176,20 @@ def _print_summary(summary: "Summary", as_json: bool) -> None:
 
 def _print_rates(summary: "Summary") -> None:
     sources = summary.sources
-    far_interval = _interval(summary.far_interval if summary.far_measured else None)
+    far_interval = _interval(summary.far_interval if summary.frr_interval else None)
     frr = "" if summary.frr is None else f" {summary.frr:.2%}"
-    print(f"verify, at the threshold {summary.threshold:.2f}:")
+    later = [
+        f" ({max(c):.2f} for later people)"
+        for c in zip(*summary.thresholds.values(), strict=True)
+    ]
+    for_verify, for_identify = later or ("", "")
+    print(f"verify, at the threshold {summary.threshold:.2f}{for_verify}:")
     print(f"  FAR {summary.far:.2%}{far_interval}: {sources['far']}")
     print(f"  FRR{frr}{_interval(summary.frr_interval)}: {sources['frr']}")
 
     named, missed = summary.stranger_rate, summary.miss_rate
-    print(f"identify, at the threshold {summary.identification_threshold:.2f}:")
+    threshold = summary.identification_threshold
+    print(f"identify, at the threshold {threshold:.2f}{for_identify}:")
     print(f"  about {named:.2%} of strangers get a name: {sources['stranger_rate']}")
     if missed is not None:
         print(f"  about {missed:.1%} of clients are unknown: the FRR's trials")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from .._names import clean_name, clean_names
-from .._validation import as_labels, is_missing, object_array
+from .._validation import as_labels, is_missing, stack_rows
 from ..photos import as_faces
 
 
@@ -15,9 +15,7 @@ def as_samples(X: Collection) -> np.ndarray:
         return np.asarray(X)
     if not len(X) or not all(isinstance(x, np.ndarray | list | tuple) for x in X):
         return as_faces(X)
-    arrays = [np.asarray(sample) for sample in X]
-    is_ragged = len({array.shape for array in arrays}) > 1
-    return object_array(arrays) if is_ragged else np.array(arrays)
+    return stack_rows(X)
 
 
 def as_subjects(subjects: Collection) -> np.ndarray:

@@ -1,8 +1,6 @@
 """Pairs of images, each of one person or of two, in folds."""
 
-import hashlib
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +10,7 @@ from sklearn.utils import check_consistent_length
 
 from .._names import clean_names
 from .._validation import as_labels, check_choice
-from ..photos import Face, fingerprint
+from ..photos import distinct, exact_key
 from ._columns import as_attributes, as_samples
 
 # Every two of five blocks of people make a fold, so there are ten.
@@ -37,7 +35,7 @@ class PairProtocol:
         images show one person, and training may see more of a test fold's people.
     attributes : dict of str to array-like of shape (n_pairs,), optional
         More about each pair, to report errors by.
-    which_face : {"largest", "central"}, optional
+    which_face : {"main", "largest", "central"}, optional
         The face that is meant in a photo of several; by default, the model's choice.
 
     Attributes
@@ -77,16 +75,17 @@ class PairProtocol:
         *,
         which_face: str | None = None,
     ) -> None:
-        check_choice(which_face, "which_face", (None, "largest", "central"))
+        check_choice(which_face, "which_face", (None, "main", "largest", "central"))
         self.which_face = which_face
         self.attributes = as_attributes(attributes)
         check_consistent_length(pairs, same, folds, subjects, *self.attributes.values())
         self.same = _as_flags(same)
         samples = _as_samples(pairs)
         names = None if subjects is None else _as_names(subjects, self.same)
-        keys = [_content(sample) for sample in samples]
-        positions = _number(keys if names is None else zip(keys, names, strict=True))
-        first = np.unique(positions, return_index=True)[1]
+        keys = map(exact_key, samples)
+        first, positions = distinct(
+            keys if names is None else zip(keys, names, strict=True)
+        )
         self.X, self.pairs = samples[first], positions.reshape(-1, 2)
         self.subjects = self._linked_people() if names is None else names[first]
         self.folds = _number_folds(self._make_folds() if folds is None else folds)
@@ -122,7 +121,7 @@ class PairProtocol:
         if np.array_equal(self.same, lfw_order):
             return np.arange(n_pairs) // (2 * run)
         # However densely people are paired, a fold then holds only two fifths of them.
-        block = _number(self.subjects) % _N_BLOCKS
+        block = distinct(self.subjects)[1] % _N_BLOCKS
         first, second = block[self.pairs].T
         for number in range(_N_BLOCKS):
             inside = np.flatnonzero((first == number) & (second == number))
@@ -172,17 +171,3 @@ def _number_folds(folds: ArrayLike) -> np.ndarray:
     texts = np.array([str(label) for label in labels])
     padded = np.strings.rjust(texts, np.strings.str_len(texts).max())
     return np.unique(padded, return_inverse=True)[1]
-
-
-def _content(sample: Face | np.ndarray) -> Hashable:
-    """Tell copies of an image, without decoding a file."""
-    if isinstance(sample, Face) and isinstance(sample.image, Path):
-        digest = hashlib.sha256(sample.image.read_bytes()).digest()
-        return digest, sample.right_eye, sample.left_eye
-    return fingerprint(sample)
-
-
-def _number(keys: Iterable[Hashable]) -> np.ndarray:
-    """Give equal keys one number, counting from 0 as they first appear."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 
-from .._validation import check_choice, labels_or_none
-from ..photos import FingerprintIndex, fingerprints, sample_names
+from .._validation import check_choice, labels_or_none, object_array
+from ..detection import read_faces
+from ..photos import FingerprintIndex, sample_names
 from ._columns import as_attributes, as_samples, as_subjects
 
 if TYPE_CHECKING:
@@ -158,5 +159,6 @@ class Protocol:
 def first_copies(samples: np.ndarray) -> np.ndarray:
     """Return, for each sample, the position of the first that is the same image."""
     seen: FingerprintIndex[int] = FingerprintIndex()
-    keys = enumerate(fingerprints(samples))
+    table = read_faces(object_array(samples), keys=True).require()
+    keys = enumerate(table.column("key"))
     return np.array([seen.add(key, row) for row, key in keys], dtype=int)

@@ -1,32 +1,31 @@
 """Find faces and their eyes."""
 
 from ._base import BaseDetector
+from ._choice import Detector, choose_eyes
 from ._detector import FaceDetector
 from ._locator import EyeLocator
-from ._policy import (
-    Detector,
+from ._refiner import EyeRefiner, RefinerLayout
+from ._table import (
+    FaceRow,
+    FaceTable,
     NoFaceError,
-    candidates,
-    choose_eyes,
-    find_face,
     find_faces,
     no_face_message,
+    read_faces,
 )
-from ._refiner import EyeRefiner, RefinerLayout
-from ._search import FIRST_VIEW
 
 __all__ = [
-    "FIRST_VIEW",
     "BaseDetector",
     "Detector",
     "EyeLocator",
     "EyeRefiner",
     "FaceDetector",
+    "FaceRow",
+    "FaceTable",
     "NoFaceError",
     "RefinerLayout",
-    "candidates",
     "choose_eyes",
-    "find_face",
     "find_faces",
     "no_face_message",
+    "read_faces",
 ]

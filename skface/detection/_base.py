@@ -1,18 +1,16 @@
 """What the detectors share."""
 
 from collections.abc import Iterator
-from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 
-from .._output import FaceOutputMixin
+from .._output import FaceOutputMixin, FixedFaceMixin
 from ..photos import Face, Photo, PhotoLike, Samples
-from ._policy import NoFaceError, find_faces, no_face_message
+from ._table import NoFaceError, find_faces, no_face_message
 
 
-class BaseDetector(FaceOutputMixin, BaseEstimator):
+class BaseDetector(FixedFaceMixin, FaceOutputMixin, BaseEstimator):
     """A detector that is also a Pipeline step. It needs :meth:`iter_faces`.
 
     See Also
@@ -31,7 +29,7 @@ class BaseDetector(FaceOutputMixin, BaseEstimator):
     n_jobs: int | None = None
 
     def iter_faces(self, photo: Photo) -> Iterator[Face]:
-        """Look for faces, going no further than the caller asks.
+        """Look for faces.
 
         Parameters
         ----------
@@ -62,23 +60,8 @@ class BaseDetector(FaceOutputMixin, BaseEstimator):
         found = self.iter_faces(whole.photo.kept())
         return [face.replace(photo=whole.photo, name=whole.name) for face in found]
 
-    def fit(self, X: Samples, y: None = None) -> Self:
-        """Do nothing, since a detector learns nothing.
-
-        Parameters
-        ----------
-        X, y : ignored
-            There for Pipelines.
-
-        Returns
-        -------
-        self
-            Unchanged.
-        """
-        return self
-
     def transform(self, X: Samples) -> np.ndarray:
-        """Return the largest face of each photo, or the one that its eyes mark.
+        """Return the main face of each photo, or the one that its eyes or box mark.
 
         Parameters
         ----------
@@ -119,10 +102,3 @@ class BaseDetector(FaceOutputMixin, BaseEstimator):
             Whether there is a face.
         """
         return find_faces(self, X, n_jobs=self.n_jobs)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags

@@ -66,11 +66,28 @@ class FaceDetector(BaseDetector):
         self.n_jobs = n_jobs
 
     def iter_faces(self, photo: Photo) -> Iterator[Face]:
+        return self.detect_largest(photo, share=0)
+
+    def detect_largest(self, photo: Photo, share: float) -> Iterator[Face]:
+        """Look for the large faces only, which is quicker in a large photo.
+
+        Parameters
+        ----------
+        photo : Photo
+            It keeps what it decodes.
+        share : float
+            Faces narrower than this share of the largest may be left out.
+
+        Yields
+        ------
+        Face
+            From large to small.
+        """
         least = check_positive(self.min_confidence, "min_confidence")
         session = load_session(
             self.model, sha256=self.sha256, providers=self.providers, free_axes=(2, 3)
         )
-        for hit in search(partial(find, session), photo, least):
+        for hit in search(partial(find, session), photo, least, share):
             # The box of a tilted face is upright, with the sides nearest its own.
             sides = abs(hit.across), abs(hit.down)
             is_sideways = abs(hit.across.imag) > abs(hit.across.real)

@@ -23,6 +23,9 @@ from ..photos import Face, Samples, as_faces, cut, plausible, white_level
 # The errors that each stage learns from, in eye distances.
 _ERRORS = 0.1, 0.04
 _RIDGE = 0.5
+# A sound correction hardly ever parts the eyes by a larger factor. In a tight crop the
+# regression does, looking for a head's outline that is not there.
+_MOST_GROWTH = 1.15
 
 _FEWEST_FACES, _MOST_FACES = 30, 600
 _EXAMPLES_PER_FACE, _MOST_EXAMPLES = 40, 6000
@@ -211,7 +214,8 @@ class EyeRefiner(FaceOutputMixin, BaseEstimator):
         before = np.array([face.complex_eyes for face in faces])
         after = before + shifts * np.diff(before)
         usable = [plausible(s, *pair) for s, pair in zip(shapes, after, strict=True)]
-        return np.where(np.c_[usable], after, before)
+        has_grown = np.abs(np.diff(after)) > _MOST_GROWTH * np.abs(np.diff(before))
+        return np.where(np.c_[usable] & ~has_grown, after, before)
 
     def _canvas(self, face: Face) -> tuple[np.ndarray, tuple[int, ...]]:
         """Return the face's canvas, after a gamma curve, and the image's shape."""

@@ -28,9 +28,9 @@ _STEEP_TILTS = -45, 45
 _SIDES = 320, 1000, 4200
 _TILE, _TILE_OVERLAP = 1056, 96
 
-#: A search first asks a photo for a view with this side, which has enough detail for
+# A search first asks a photo for a view with this side, which has enough detail for
 #: the faces that it finds there.
-FIRST_VIEW = 2 * _SIDES[0]
+_FIRST_VIEW = 2 * _SIDES[0]
 
 # Widths at which a face's points are placed well, and the most tilt, in degrees.
 _GOOD_WIDTHS, _GOOD_TILT = (48, 200), 10
@@ -42,8 +42,11 @@ _FRAME = 1.4
 _DARK = 0.4
 
 
-def search(find: Finder, photo: Photo, least: float) -> Iterator[Hit]:
-    """Yield the faces of at least this confidence, from large to small."""
+def search(find: Finder, photo: Photo, least: float, share: float) -> Iterator[Hit]:
+    """Yield the faces of at least this confidence, from large to small.
+
+    The search ends at those that have this share of the first one's width.
+    """
     known: list[Hit] = []
     turn: int | None = None
     for side in _SIDES:
@@ -53,11 +56,15 @@ def search(find: Finder, photo: Photo, least: float) -> Iterator[Hit]:
         else:
             hits = level.hits(turn or 0)
         for hit in sorted(hits, key=lambda hit: -hit.width):
+            if known and hit.width < share * known[0].width:
+                return
             if not any(map(hit.overlaps, known)):
                 hit = level.settled(hit)
                 if hit.confidence >= least and not any(map(hit.overlaps, known)):
                     known.append(hit)
                     yield hit
+        if known and share * known[0].width > level.unit * _GOOD_WIDTHS[0] / 2:
+            return
         smallest = min((hit.width / level.unit for hit in known), default=0)
         if level.unit == 1 or (side == _SIDES[-2] and smallest > _GOOD_WIDTHS[0]):
             return
@@ -68,7 +75,7 @@ class _Level:
 
     def __init__(self, find: Finder, photo: Photo, side: int) -> None:
         self.find, self.photo, self.is_first = find, photo, side == _SIDES[0]
-        image, span = photo.view(side=max(side, FIRST_VIEW))
+        image, span = photo.view(side=max(side, _FIRST_VIEW))
         self.size, self.unit = complex(*image.size) * span, float(span)
         if (shrink := max(image.size) / side) > 1.3:
             size = np.maximum(np.divide(image.size, shrink).astype(int), 1)
@@ -106,9 +113,11 @@ class _Level:
 
     def settled(self, hit: Hit) -> Hit:
         """Look closer at a face that is tilted, too small or too large."""
+        if hit.is_settled:
+            return hit
         first, width = hit, hit.width / self.unit
         well_sized = _GOOD_WIDTHS[0] <= width <= _GOOD_WIDTHS[1]
-        for _ in range(0 if hit.is_settled else _MOST_LOOKS):
+        for _ in range(_MOST_LOOKS):
             if well_sized and abs(hit.tilt) < np.radians(_GOOD_TILT):
                 break
             unit = hit.across * np.exp(1j * hit.tilt) / _CLOSE_WIDTH
@@ -116,7 +125,7 @@ class _Level:
             if again is None:
                 break
             hit, well_sized = again, True
-        if width < _GOOD_WIDTHS[0] and not first.is_settled:
+        if width < _GOOD_WIDTHS[0]:
             # Enlarged, a small face is no clearer, so both looks count the same.
             hit = hit._replace(confidence=(first.confidence + hit.confidence) / 2)
         return hit._replace(is_settled=True)

@@ -4,11 +4,11 @@ import math
 from typing import Any, NamedTuple
 
 from ._data import Data
+from ._plots import plot_det
 from ._report import Report
-from ._result import Result
-from ._result_figures import plot_det
-from ._result_notes import no_face_notes
-from ._result_tables import Figures, settings_text
+from ._result import Figures, Result
+from ._result_report import no_face_notes
+from ._search import settings_text
 from ._table import Table, percent, percent_range
 
 

@@ -102,7 +102,7 @@ def evaluate(
 
 def which_face(estimator: BaseEstimator, protocol: Protocol | PairProtocol) -> str:
     """Say which face a photo of several means; the protocol's choice comes first."""
-    own = getattr(estimator, "which_face", None) or "largest"
+    own = getattr(estimator, "which_face", None) or "main"
     return getattr(protocol, "which_face", None) or own
 
 

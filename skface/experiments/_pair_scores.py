@@ -5,10 +5,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
+from .._pipelines import steps_of, transform
 from ..metrics import client_scores
 from ..photos import as_faces
 from ..verification import BaseVerifier, FaceVerifier
-from ._shared import count_fixed, share_features, steps_of, transform_fixed
+from ._shared import count_fixed, share_features
 
 
 def do_fixed_work(
@@ -25,7 +26,7 @@ def do_fixed_work(
         return model, X
     steps = steps_of(model)
     if n_fixed := count_fixed(steps):
-        X = transform_fixed(steps[:n_fixed], X)
+        X = transform(Pipeline(steps[:n_fixed]), X)
     rest = Pipeline(steps[n_fixed:]) if n_fixed < len(steps) else None
     return rest, X
 

@@ -14,18 +14,17 @@ from ..datasets import PairProtocol, Protocol
 from ..metrics import check_far
 from ..persistence import save
 from ..photos import sample_names
+from ..recipes import Recipe
 from ..verification import FaceVerifier
 from ._data import EYES, Data
 from ._evaluate import Located, evaluate_located
 from ._fusion import add_fusion
 from ._grouping import group_labels
 from ._report import File, Folder, Report, report_outputs
-from ._result import PairResult, Result
-from ._result_notes import by_system
-from ._result_report import as_list, build_report
-from ._result_tables import Figures, search_table, settings_text
-from ._search import Grid, full_names, search_located
-from ._systems import Recipe, System, locate_for_each, make_systems
+from ._result import Figures, PairResult, Result
+from ._result_report import as_list, build_report, by_system
+from ._search import Grid, full_names, search_located, search_table, settings_text
+from ._systems import System, locate_for_each, make_systems
 
 
 def report_recipe(

@@ -385,3 +385,6 @@ class PairResult(_Splits):
 
 #: Several systems' results, by their names.
 Results = Mapping[str, Result | PairResult]
+
+#: A result's ``to_dict``, or a part of it.
+Figures = dict[str, Any]

@@ -11,13 +11,16 @@ from sklearn.pipeline import Pipeline
 
 from .._folds import OpenSetKFold
 from .._parallel import tracked
+from .._pipelines import steps_of
 from .._validation import listing
 from ..datasets import Protocol
 from ..detection import Detector
 from ..metrics import Trials, equal_error_rate
 from ..verification import FaceVerifier, OpenSetClassifier
 from ._evaluate import Located, locate, score_matrix, which_face
-from ._shared import share_features, steps_of
+from ._result import Figures
+from ._shared import share_features
+from ._table import Table, percent
 
 Grid = Mapping[str, Sequence[object]]
 Settings = dict[str, Any]
@@ -151,3 +154,24 @@ def _full_name(estimator: BaseEstimator, name: str) -> str:
         problem = "could be any of" if matches else "is not among"
         raise ValueError(f"The parameter {name!r} {problem}: {listing(choices, 60)}.")
     return matches[0]
+
+
+def search_table(systems: Mapping[str, Figures], n_folds: int | None) -> Table:
+    """Tabulate the EER of each candidate in each system's search."""
+    measure = f"Mean EER of {n_folds} folds" if n_folds else "Evaluation EER"
+    header = ["System", "Settings", measure]
+    rows = [
+        [name, settings_text(candidate["params"]), percent(candidate["eer"])]
+        for name, figures in systems.items()
+        for candidate in figures["search"]
+    ]
+    if len(systems) == 1:
+        header, rows = header[1:], [row[1:] for row in rows]
+    return Table("search", "Search", header, rows)
+
+
+def settings_text(params: Mapping[str, object]) -> str:
+    """Show parameters by their last names."""
+    return ", ".join(
+        f"{name.rpartition('__')[2]}={value}" for name, value in params.items()
+    )

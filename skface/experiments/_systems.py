@@ -3,21 +3,18 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import joblib
 from sklearn.base import BaseEstimator, clone
 
-from .._validation import check_choice, listing
+from .._validation import check_choice
 from ..datasets import PairProtocol, Protocol
 from ..detection import Detector
-from ..persistence import load
-from ..recipes import RECIPES, make_recipe
+from ..recipes import Recipe, make_recipe, recipe_name, resolve_recipe
 from ..verification import FaceVerifier
 from ._data import Data
 from ._evaluate import Located, locate, which_face
-
-Recipe: TypeAlias = str | os.PathLike[str] | BaseEstimator
 
 
 class System(NamedTuple):
@@ -58,30 +55,15 @@ def _system(recipe: Recipe, data: Data, detector: str | None, seed: int) -> Syst
     locate_eyes: bool | str = detector == "cascades" or data.eyes == "auto"
     if detector == "yunet":
         locate_eyes = "yunet"
-    model, file = _model(recipe, locate_eyes, seed)
+    model = clone(resolve_recipe(recipe, locate_eyes, seed))
+    is_file = isinstance(recipe, str | os.PathLike) and recipe_name(recipe) == "custom"
     finder = None if data.declared_cropped else getattr(model, "detector", None)
     is_overruled = detector is not None and not getattr(model, "pretrained", False)
     if locate_eyes and (finder is None or is_overruled):
         finder = make_recipe(locate_eyes=locate_eyes).detector
     if isinstance(model, FaceVerifier):
         model.set_params(detector=finder)
-    return System(model, finder, file)
-
-
-def _model(
-    recipe: Recipe, locate_eyes: bool | str, seed: int
-) -> tuple[BaseEstimator, Path | None]:
-    """Return an unfitted model, and the file that it came from, if any."""
-    if isinstance(recipe, str) and recipe in RECIPES:
-        return make_recipe(recipe, locate_eyes, random_state=seed), None
-    if not isinstance(recipe, str | os.PathLike):
-        return clone(recipe), None
-    if (file := Path(recipe)).is_file():
-        return clone(load(file)), file
-    raise ValueError(
-        f"The recipe {recipe} is neither a file nor one of "
-        f"{listing(RECIPES, len(RECIPES))}."
-    )
+    return System(model, finder, Path(str(recipe)) if is_file else None)
 
 
 def locate_for_each(

@@ -50,6 +50,13 @@ def p_text(p_value: float | None) -> str:
     return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
+def rate_columns(
+    name: str, value: float | None = None, interval: tuple = (None, None)
+) -> dict[str, object]:
+    """Return a rate and its interval as the columns of a record."""
+    return {name: value, f"{name}_low": interval[0], f"{name}_high": interval[1]}
+
+
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     """Return rows as CSV in which no text is taken for a formula."""
     text = io.StringIO()

@@ -15,7 +15,7 @@ from ..features import Eigenfaces, EigenfacesDisplay, ReconstructionDisplay
 from ..identification import CentroidClassifier, RBFClassifier
 from ._data import EYES, Data
 from ._report import Report, report_outputs
-from ._result_notes import no_face_notes
+from ._result_report import no_face_notes
 from ._table import Table, csv_text, percent
 from ._thomaz1998_claims import SHOWN, add_claims
 

@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 
-from .._output import numbered_names
+from .._output import FixedFaceMixin, numbered_names
 from .._parallel import parallel_map, slices
 from .._validation import check_positive
 from ..alignment import FaceVariant
-from ..networks import checksum, load_session
+from ..networks import Network, find_network, load_session
 from ..photos import Face, Samples, as_faces, cut_colour
 
 if TYPE_CHECKING:
@@ -32,18 +31,13 @@ _POINTS = np.array(
     ]
 )
 
-# The last layer's weights are read once for this many faces.
-_BATCH = 4
 
-_INSIGHTFACE = 127.5, 127.5
-
-
-class FaceEmbedder(TransformerMixin, BaseEstimator):
+class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
     """Describe each face by a pretrained network: SFace [1]_, or one of your own.
 
     It needs the extra ``pretrained``, downloads 11 MB once, and learns nothing. A
     face is aligned in colour to 112x112 pixels by its five landmarks, or by its eyes
-    if only those are known. Without eyes, the whole image is taken as that window.
+    if only those are known. Without eyes, its box or the whole image is that window.
 
     Parameters
     ----------
@@ -93,24 +87,19 @@ class FaceEmbedder(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     @property
-    def is_sface(self) -> bool:
-        """Whether these are SFace's own vectors, be it by name or from a copy."""
-        return checksum(self.model) == checksum("sface") and self._scaling() == (0, 1)
-
-    def fit(self, X: Samples, y: None = None) -> Self:
-        """Do nothing, since the network is trained.
-
-        Parameters
-        ----------
-        X, y : ignored
-            There for Pipelines.
-
-        Returns
-        -------
-        self
-            Unchanged.
-        """
-        return self
+    def network(self) -> Network:
+        """The record of the network, as it is used here."""
+        network = find_network(self.model)
+        if isinstance(self.scaling, str) and self.scaling == "auto":
+            return network
+        if np.shape(self.scaling) != (2,):
+            raise ValueError(
+                f"scaling must be (offset, divisor), not {self.scaling!r}."
+            )
+        scaling = float(self.scaling[0]), check_positive(self.scaling[1], "scaling[1]")
+        if scaling == network.scaling:
+            return network
+        return network._replace(scaling=scaling, population=None)
 
     def transform(self, X: Samples) -> np.ndarray:
         """Describe the faces.
@@ -126,8 +115,7 @@ class FaceEmbedder(TransformerMixin, BaseEstimator):
             The network's output in float32, not scaled to unit length.
         """
         faces = as_faces(X)
-        size = _BATCH if self.is_sface else 1
-        batches = [faces[part] for part in slices(len(faces), size)]
+        batches = [faces[part] for part in slices(len(faces), self.network.batch_size)]
         return np.vstack(list(parallel_map(self._batch, batches, self.n_jobs)))
 
     def get_feature_names_out(self, input_features: None = None) -> np.ndarray:
@@ -150,31 +138,18 @@ class FaceEmbedder(TransformerMixin, BaseEstimator):
         return self._run(np.array([_window(face) for face in faces]))
 
     def _run(self, windows: np.ndarray) -> np.ndarray:
-        offset, divisor = self._scaling()
+        offset, divisor = self.network.scaling
         planes = np.ascontiguousarray(windows.transpose(0, 3, 1, 2), np.float32)
         session = self._session()
         inputs = {session.get_inputs()[0].name: (planes - offset) / divisor}
         return session.run(None, inputs)[0].reshape(len(windows), -1)
-
-    def _scaling(self) -> tuple[float, float]:
-        if isinstance(self.scaling, str) and self.scaling == "auto":
-            return (
-                (0.0, 1.0)
-                if checksum(self.model) == checksum("sface")
-                else _INSIGHTFACE
-            )
-        if np.shape(self.scaling) != (2,):
-            raise ValueError(
-                f"scaling must be (offset, divisor), not {self.scaling!r}."
-            )
-        return float(self.scaling[0]), check_positive(self.scaling[1], "scaling[1]")
 
     def _session(self) -> "InferenceSession":
         session = load_session(
             self.model,
             sha256=self.sha256,
             providers=self.providers,
-            free_axes=(0,) if self.is_sface else (),
+            free_axes=(0,) if self.network.batch_size > 1 else (),
         )
         shape = session.get_inputs()[0].shape[1:]
         fits = (
@@ -188,13 +163,6 @@ class FaceEmbedder(TransformerMixin, BaseEstimator):
             )
         return session
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags
-
 
 def _window(face: Face) -> np.ndarray:
     """Return the aligned RGB window, with any change that a variant asks for."""
@@ -207,8 +175,8 @@ def _window(face: Face) -> np.ndarray:
         centre, unit = _similarity(points, _POINTS[: len(points)])
     else:
         image, span = photo.view(side=2 * _SIDE)
-        centre = (complex(*image.size) * span - (1 + 1j)) / 2
-        unit = max(image.size) * span / _SIDE
+        centre, size = face.frame((image.height * span, image.width * span))
+        unit = max(size.real, size.imag) / _SIDE
     unit /= variant.scale
     corner = centre + unit * (complex(*variant.shift) * _SIDE - _CENTRE)
     window = cut_colour(photo, corner, unit, _SIDE)

@@ -1,11 +1,12 @@
 """Recognise people in photos: a gallery of them, a comparison, and clustering."""
 
+from ..verification import Decision
 from ._clustering import FaceClusterer
 from ._compare import compare
 from ._gallery import Gallery
 from ._pictures import draw_decisions
-from ._results import Decision, Summary
 from ._sorting import SortedFaces, load_clusters, sort_faces
+from ._summary import Summary
 
 __all__ = [
     "Decision",

@@ -1,6 +1,5 @@
 """Group faces by person, with no labels."""
 
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +8,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from .._linalg import unit_rows
 from .._parallel import parallel_map, slices
 from .._validation import check_positive, check_samples
-from ..photos import as_faces
+from ..detection import FaceTable
 from ..recipes import make_recipe
 from ..verification import FaceVerifier
-from ._reading import NO_FACE, Sighting, read_photos, samples_of
 
 THRESHOLD = 0.43
 
@@ -85,11 +83,9 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
             self.labels_ = average_linkage(points, self.threshold, self.n_jobs)
         else:
             model = pretrained_model(self.n_jobs)
-            readings = read_photos(model, as_faces(X), "main")
-            found = np.array([reading.fault != NO_FACE for reading in readings])
-            faces = [reading.require_face() for reading in compress(readings, found)]
-            self.labels_ = np.full(len(found), -1)
-            self.labels_[found] = group(model, faces, self.threshold)
+            table = model.read(model.validate(X)).require()
+            self.labels_ = np.full(len(table), -1)
+            self.labels_[table.is_found] = group(model, table.found, self.threshold)
         self.n_clusters_ = int(self.labels_.max()) + 1
         return self
 
@@ -107,11 +103,11 @@ def pretrained_model(n_jobs: int | None) -> FaceVerifier:
     return make_recipe("sface").set_params(n_jobs=n_jobs).without_people()
 
 
-def group(model: FaceVerifier, faces: list[Sighting], threshold: float) -> np.ndarray:
+def group(model: FaceVerifier, faces: FaceTable, threshold: float) -> np.ndarray:
     """Return each face's group. Two poor faces are damped as their score would be."""
     if not faces:
         return np.empty(0, int)
-    points = model.verifier_.points(samples_of(faces))
+    points = model.verifier_.points(faces.samples)
     return average_linkage(points, threshold, model.n_jobs)
 
 

@@ -2,12 +2,9 @@
 
 from dataclasses import replace
 
-from ..photos import Face, PhotoLike, as_faces
-from ..verification import USUAL_FAR
-from ._deciding import decide, remarks
-from ._reading import read_photos
-from ._recipes import new_model
-from ._results import Decision
+from ..photos import Face, PhotoLike
+from ..recipes import make_recipe
+from ..verification import USUAL_FAR, Decision
 
 
 def compare(
@@ -36,11 +33,11 @@ def compare(
     >>> compare("beach.jpg", "passport.jpg").accepted  # doctest: +SKIP
     True
     """
-    model, _ = new_model("sface", None, far)
-    first, second = read_photos(model, as_faces([a, b]), "main")
-    probe, other = first.require_face(), second.require_face()
-    template = model.verifier_.make_template(other.sample[None])
-    score = model.verifier_.compare(probe.sample[None], template[None]).item()
-    point = model.operating_point_
-    decision = decide(first, probe, second.name, score, point.threshold, point)
-    return replace(decision, remarks=(*decision.remarks, *remarks(second, other)))
+    model = make_recipe("sface").without_people()
+    table = model.read(model.validate([a, b])).require(2)
+    other = table.take([1])
+    model.verifier_.set_templates(
+        other.column("name"), model.make_templates([(other, None, None)])
+    )
+    first, second = model.decide(table, claim=0, far=far)
+    return replace(first, remarks=first.remarks + second.remarks)

@@ -1,162 +1,200 @@
 """Add people and photos to a store."""
 
-import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._validation import group_rows, listing, object_array
-from ..detection import NoFaceError, no_face_message
-from ..photos import FingerprintIndex
-from ._deciding import best_matches
+from .._names import clean_names
+from .._validation import check_labels, listing
+from ..detection import FaceTable, NoFaceError, choose_eyes, no_face_message
+from ..photos import FingerprintIndex, Samples
+from ..verification import BaseVerifier, FaceVerifier, OperatingPoint
 from ._guard import Guard
-from ._measuring import remeasure
-from ._rates import has_curve, later_margin, lenient_threshold
-from ._reading import NO_FACE, Reading, Sighting, faults_of, samples_of
-from ._results import Summary
-from ._roster import Roster, stored_template
+from ._snapshot import Snapshot
 from ._store import Store
-from ._summary import summarize
+from ._summary import Summary, summarize
 
-# A later enrolment is measured on at most so many of its people, and photos of each.
-_MOST_PEOPLE, _MOST_PHOTOS = 100, 10
+
+def check_samples(model: FaceVerifier, X: Samples, eyes: str) -> np.ndarray:
+    """Return what the model reads, with or without eyes as the gallery takes them."""
+    if model.features is None:
+        return model.validate(X if isinstance(X, list) else np.asarray(X))
+    return model.validate(X if eyes == "auto" else choose_eyes(X, eyes, eyes)[0])
 
 
 @dataclass
 class Enrolment:
-    """One call of ``enroll``, inside its transaction. ``roster`` is from before it."""
+    """The photos of one call of ``enroll``, and the faces that are chosen from them."""
 
-    store: Store
-    roster: Roster
-    force: bool
-    #: The numbers that a model which was just trained knows its people by.
-    numbers: dict[str, int] = field(default_factory=dict)
+    eyes: str
+    table: FaceTable
+    #: Each person's faces, and those of them that the guard has passed.
+    given: dict[str, FaceTable]
+    chosen: dict[str, FaceTable] = field(default_factory=dict)
+    #: The reason for each photo that the guard has refused.
+    refused: dict[str, str] = field(default_factory=dict)
 
-    #: The new faces of each person who has a usable photo.
-    _chosen: dict[str, list[Sighting]] = field(init=False, default_factory=dict)
-    #: The name and face that each fingerprint first came with.
-    _seen: FingerprintIndex[tuple[str, Sighting]] = field(
-        init=False, default_factory=FingerprintIndex
-    )
+    @classmethod
+    def read(
+        cls, model: FaceVerifier, X: Samples, y: ArrayLike, eyes: str
+    ) -> "Enrolment":
+        """Read every face in the photos that have a name."""
+        samples = check_samples(model, X, eyes)
+        rows, labels = check_labels(y, len(samples))
+        names = clean_names(labels).tolist()
+        table = model.read(samples[rows], every_face=True, to_enroll=True)
+        given = {name: FaceTable() for name in sorted(names)}
+        for row in table.found:
+            given[names[row.photo]].append(row)
+        return cls(eyes, table, given)
 
-    def run(self, readings: list[Reading], names: np.ndarray) -> tuple[Roster, Summary]:
-        """Store the usable faces, and return the gallery as it then is."""
-        skipped = self._choose(readings, names)
-        if not self._chosen:
-            raise nothing_usable(skipped)
-        added = {name: len(faces) for name, faces in self._chosen.items()}
-        people = {name: self._store(name) for name, n in added.items() if n}
+    @property
+    def numbers(self) -> dict[str, int]:
+        """What a new gallery's model knows each person by."""
+        return {name: number for number, name in enumerate(self.given, 1)}
 
-        model = self.roster.model
-        if people and not self.numbers and not has_curve(model.operating_point_):
-            self._set_margins(people)
-        remeasure(self.store, model, sum(added.values()))
-        self.store.touch()
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The photos that give no face to enrol, with the reasons."""
+        return self.table.failures | self.refused
 
-        after = self.roster.updated(self.store, list(people.values()))
-        absent = [name for name in set(names.tolist()) if name not in after.counts]
+    def choose(self, guard_of: Callable[[str], Guard]) -> None:
+        """Ask each person's guard. It is an error if no face passes."""
+        self.chosen = defaultdict(FaceTable)
+        for name, faces in self.given.items():
+            for face, reason in guard_of(name).choose(faces) if faces else ():
+                self.refused.pop(face.name, None)
+                if reason:
+                    self.refused[face.name] = reason
+                else:
+                    self.chosen[name].append(face)
+        self.require_some(self.chosen)
+
+    def require_some(self, faces: Mapping[str, FaceTable]) -> None:
+        """Raise, with the reasons, unless there is a face."""
+        if any(faces.values()):
+            return
+        if set(self.table.column("status")) == {"no face"}:
+            raise NoFaceError(no_face_message(self.table.column("name")))
+        photos = defaultdict(list)
+        for name, reason in self.skipped.items():
+            photos[reason.rstrip(".")].append(name)
+        reasons = [f"{listing(names, 3)}: {why}." for why, names in photos.items()]
+        raise ValueError(f"Nothing was enrolled. {' '.join(reasons[:5])}")
+
+    def store(
+        self, store: Store, before: Snapshot, covered: set[str] | None = None
+    ) -> tuple[Snapshot, Summary]:
+        """Add the chosen faces, and return the gallery as it then is.
+
+        Only a new gallery gives the people who are ``covered`` by its threshold.
+        All others get the model's margin.
+        """
+        numbers = {} if covered is None else self.numbers
+        model, new = before.model, without_copies(self.chosen, store)
+        people = {
+            name: store.find(name) or store.add_person(name, numbers.get(name))
+            for name, faces in new.items()
+            if faces
+        }
+        _store_faces(store, model, {people[name]: new[name] for name in people})
+        if margin := model.margin:
+            for name in people.keys() - (covered or set()):
+                store.raise_margin(people[name], margin)
+        store.touch()
+
+        after = before.updated(store, list(people.values()))
         return after, replace(
             summarize(after),
-            added=added,
-            resembles=self._lookalikes(),
-            skipped=skipped,
-            no_face=tuple(name for name, why in skipped.items() if why == NO_FACE),
-            not_enrolled=tuple(sorted(absent)),
+            added={name: len(faces) for name, faces in new.items()},
+            resembles=_lookalikes(after.model, after.names, people, new),
+            skipped=self.skipped,
+            no_face=tuple(row.name for row in self.table if row.status == "no face"),
+            not_enrolled=tuple(name for name in self.given if name not in after.counts),
         )
 
-    def _choose(self, readings: list[Reading], names: np.ndarray) -> dict[str, str]:
-        """Choose each person's faces; return the photos skipped, with the reasons."""
-        model, point = self.roster.model, self.roster.verify_point
-        lenient = lenient_threshold(point, model.operating_point_)
-        guard = Guard(model.verifier_, point.threshold, lenient, self.force)
-        skipped = faults_of(readings)
-        distinct, groups = group_rows(names)
-        for name, rows in zip(distinct.tolist(), groups, strict=True):
-            usable = [readings[i] for i in rows if not readings[i].fault]
-            if not usable:
-                continue
-            known = self.store.find(name)
-            person = known or self.numbers.get(name)
-            choices = guard.choose(usable, person, self._template(known))
-            for reading, choice in zip(usable, choices, strict=True):
-                if isinstance(choice, str):
-                    skipped[reading.name] = choice
-                else:
-                    self._take(name, reading, choice)
-        return skipped
 
-    def _take(self, name: str, reading: Reading, face: Sighting) -> None:
-        """Choose a face, unless the person has it already. Nobody else may have it."""
-        first_owner, first = self._seen.add(face.key, (name, face))
-        owners = [stored.name for stored in self.store.faces_like(face.key)]
-        if others := {first_owner, *owners} - {name}:
-            raise ValueError(
-                f"{reading.name} is given as {name!r}, but the same photo is "
-                f"{min(others)!r}."
-            )
-        new = self._chosen.setdefault(name, [])
-        if first is face and not owners:
-            new.append(face)
+def make_guard(
+    verifier: BaseVerifier,
+    point: OperatingPoint,
+    force: bool,
+    store: Store | None,
+    name: str,
+) -> Guard:
+    """Return the guard of one name, who may be in the store already."""
+    person = store.find(name) if store else None
+    return Guard(
+        verifier=verifier,
+        strict=point.threshold,
+        lenient=point.lenient_threshold,
+        force=force,
+        person=person,
+        template=store.templates(verifier, person)[1][0] if store and person else None,
+    )
 
-    def _template(self, person: int | None) -> np.ndarray | None:
-        if person is None:
-            return None
-        return stored_template(self.store, self.roster.model.verifier_, person)
 
-    def _store(self, name: str) -> int:
-        """Add a person's chosen faces, and return their number."""
-        model, faces = self.roster.model, self._chosen[name]
-        known = self.store.find(name)
-        person = known or self.store.add_person(name, self.numbers.get(name))
+def without_copies(
+    people: Mapping[str, FaceTable], store: Store | None = None
+) -> dict[str, FaceTable]:
+    """Leave out the faces that a person has already. Nobody else may have them."""
+    seen = FingerprintIndex[str]()
+    new = {name: FaceTable() for name in people}
+    for name, faces in people.items():
         for face in faces:
-            self.store.add_face(person, face.key, face.template)
-        if not model.verifier_.additive:
-            photos = object_array(face.face for face in faces)
-            template = model.make_template(photos, person, self._template(known))
-            self.store.update_person(person, template=template)
-        return person
+            stored = store.faces_like(face.key) if store else []
+            owners = {seen.find(face.key), *(row.name for row in stored)} - {None}
+            if others := owners - {name}:
+                raise ValueError(
+                    f"{face.name} is given as {name!r}, but the same photo is "
+                    f"{others.pop()!r}."
+                )
+            if not owners:
+                seen.add(face.key, name)
+                new[name].append(face)
+    return new
 
-    def _set_margins(self, people: dict[str, int]) -> None:
-        """Measure a trained recipe on this enrolment, which its threshold never saw."""
-        names = list(people)[:: math.ceil(len(people) / _MOST_PEOPLE)]
-        claims = np.array([people[name] for name in names])
-        templates = np.array([self._template(people[name]) for name in names])
-        groups = [self._chosen[name][:_MOST_PHOTOS] for name in names]
-        owners = claims.repeat([len(group) for group in groups])
-        samples = samples_of(face for group in groups for face in group)
-        scores = self.roster.model.verifier_.compare(samples, templates, claims)
-        is_own, point = owners[:, None] == claims, self.roster.verify_point
-        margin, standing = later_margin(point, scores[is_own], scores[~is_own])
-        for person in people.values():
-            self.store.raise_margin(person, margin, standing)
 
-    def _lookalikes(self) -> dict[str, str]:
-        """Return the people whose new photos are mostly identified as another."""
-        roster = self.roster
-        if not len(roster.ids):
-            return {}
-        owners = [name for name, faces in self._chosen.items() for _ in faces]
-        faces = [face for group in self._chosen.values() for face in group]
-        matches = best_matches(roster, faces)
-        votes = Counter(
-            (name, roster.names[row])
-            for name, (row, score) in zip(owners, matches, strict=True)
-            if score - roster.margins[row] >= roster.identification_threshold
+def _store_faces(
+    store: Store, model: FaceVerifier, people: dict[int, FaceTable]
+) -> None:
+    """Store a template for each face; or for each person, if templates do not add."""
+    if not people:
+        return
+    verifier = model.verifier_
+    faces = [(person, face) for person, table in people.items() for face in table]
+    templates: list | np.ndarray = [None] * len(faces)
+    if verifier.additive:
+        templates = model.make_templates([(FaceTable([f]), p, None) for p, f in faces])
+    else:
+        earlier = verifier.earlier(np.array(list(people)))
+        whole = model.make_templates(
+            list(zip(people.values(), people, earlier, strict=True))
         )
-        return {
-            name: other
-            for (name, other), n in votes.items()
-            if other != name and 2 * n > len(self._chosen[name])
-        }
+        for person, template in zip(people, whole, strict=True):
+            store.update_person(person, template=template)
+    for (person, face), template in zip(faces, templates, strict=True):
+        store.add_face(person, face.key, template)
 
 
-def nothing_usable(skipped: dict[str, str]) -> ValueError:
-    """Return the error for an enrolment in which every photo was skipped."""
-    if set(skipped.values()) == {NO_FACE}:
-        return NoFaceError(no_face_message(skipped))
-    photos: dict[str, list[str]] = {}
-    for name, reason in skipped.items():
-        photos.setdefault(reason.rstrip("."), []).append(name)
-    reasons = [f"{listing(names, 3)}: {reason}." for reason, names in photos.items()]
-    return ValueError(f"Nothing was enrolled. {' '.join(reasons[:5])}")
+def _lookalikes(
+    model: FaceVerifier,
+    names: list[str],
+    numbers: dict[str, int],
+    new: dict[str, FaceTable],
+) -> dict[str, str]:
+    """Return the people whose new faces would mostly be identified as another."""
+    owners = [name for name in numbers for _ in new[name]]
+    faces = FaceTable(face for name in numbers for face in new[name])
+    columns = np.searchsorted(model.classes_, [numbers[name] for name in owners])
+    decisions = model.decide(faces, names=names, without=columns)
+    votes = Counter(
+        (a, d.name) for a, d in zip(owners, decisions, strict=True) if d.name
+    )
+    found: dict[str, str] = {}
+    for (name, other), n_votes in reversed(votes.items()):
+        if 2 * n_votes > len(new[name]) and found.get(other) != name:
+            found[name] = other
+    return found

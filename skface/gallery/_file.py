@@ -1,8 +1,8 @@
 """Open a gallery's file for one transaction.
 
 Each transaction has its own connection, so threads, processes and a replaced file need
-no care. A file that :func:`skface.save` wrote is read as a database in memory, and
-replaced by one at its first change.
+no care. A file of an older format, or one that :func:`skface.save` wrote, is read as a
+database in memory, and converted at its first change.
 """
 
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .._files import atomic_write, remove_partial_writes
 from ..persistence import FORMAT_VERSION, load
-from ._import import import_model
+from ._migrations import import_model, upgrade
 from ._store import APPLICATION_ID, Store
 
 _WAIT_SECONDS = 600
@@ -42,11 +42,11 @@ def reading(path: Path) -> Iterator[Store]:
     """Yield the gallery as it is now."""
     require(path)
     with _naming(path), _connect(path) as db:
-        if db is not None:
+        if db is not None and _version(db) == FORMAT_VERSION:
             db.execute("BEGIN")
             yield Store(db, str(path))
         else:
-            with _in_memory(path) as store:
+            with _in_memory(path, db) as store:
                 yield store
 
 
@@ -62,7 +62,7 @@ def writing(path: Path, erases: bool = False) -> Iterator[Store]:
                 # Readers wait only for the commit, if no page is written before it.
                 db.execute("PRAGMA cache_spill = OFF")
                 db.execute("BEGIN IMMEDIATE")
-                yield Store(db, str(path))
+                yield upgrade(Store(db, str(path)), _version(db))
                 db.execute("COMMIT")
                 if erases:
                     # Moving rows between pages can leave copies of them behind.
@@ -125,8 +125,7 @@ def _is_gallery(db: sqlite3.Connection, path: Path) -> bool:
         raise
     if application != APPLICATION_ID:
         raise ValueError(f"{path} is no gallery: it is another program's database.")
-    (version,) = db.execute("PRAGMA user_version").fetchone()
-    if version > FORMAT_VERSION:
+    if (version := _version(db)) > FORMAT_VERSION:
         raise ValueError(
             f"{path} has format version {version}, from a newer skface. This one reads "
             f"up to version {FORMAT_VERSION}; upgrade it."
@@ -134,11 +133,19 @@ def _is_gallery(db: sqlite3.Connection, path: Path) -> bool:
     return True
 
 
+def _version(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]
+
+
 @contextmanager
-def _in_memory(path: Path) -> Iterator[Store]:
+def _in_memory(path: Path, older: sqlite3.Connection | None = None) -> Iterator[Store]:
+    """Yield an older database or a saved model in today's format, or an empty store."""
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         store = Store(db, str(path))
-        if exists(path):
+        if older:
+            older.backup(db)
+            upgrade(store, _version(db))
+        elif exists(path):
             stamp = _stamp(path)
             import_model(store, load(path))
             store.set(revision=stamp, model_revision=stamp, origin=stamp)

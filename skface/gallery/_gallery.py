@@ -5,26 +5,26 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import Any
 
+import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._names import clean_names
-from ..photos import Face, PhotoLike, Samples
-from ..verification import FaceVerifier
-from . import _changes, _deciding, _file
-from ._enrolment import Enrolment
-from ._founding import Founding
-from ._inputs import as_samples, named_samples, with_eyes
-from ._reading import NO_FACE, Purpose, Reading, read_photos
-from ._recipes import Recipe, is_recipe_of
-from ._results import Decision, Summary
-from ._roster import Roster
+from .._validation import object_array
+from ..detection import FaceTable
+from ..photos import Face, PhotoLike, Samples, fingerprint
+from ..recipes import Recipe, recipe_name, resolve_recipe
+from ..verification import Decision, FaceVerifier
+from . import _file
+from ._enrolment import Enrolment, check_samples, make_guard
+from ._snapshot import Snapshot
 from ._store import Store
-from ._summary import summarize
+from ._summary import Summary, summarize
+from ._training import first_model, new_model
 
 
 class Gallery:
@@ -54,7 +54,7 @@ class Gallery:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self._roster: Roster | None = None
+        self._snapshot: Snapshot | None = None
         self._loading = Lock()
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
@@ -62,22 +62,19 @@ class Gallery:
 
     @property
     def model(self) -> FaceVerifier:
-        """A copy of the verifier, with everybody, at the strictest threshold."""
-        roster = self._current()
-        model = copy.deepcopy(roster.model)
-        names = dict(zip(roster.ids.tolist(), roster.names, strict=True))
-        model.verifier_.relabel(names)
+        """A copy of the verifier, with everybody enrolled and the same thresholds."""
+        snapshot = self._current()
+        model = copy.deepcopy(snapshot.model)
+        names = dict(zip(model.classes_.tolist(), snapshot.names, strict=True))
+        verifier = model.verifier_
+        verifier.relabel(names)
         if names:
-            labels, rows = np.unique(roster.names, return_index=True)
-            model.verifier_.set_templates(labels, roster.templates[rows])
+            labels, columns = np.unique(snapshot.names, return_index=True)
+            templates = verifier.templates_[columns]
+            verifier.clear().set_templates(labels, templates)
+        model.margins_ = {names[n]: margin for n, margin in model.margins_.items()}
         with _file.reading(self.path) as store:
             model.client_images_ = store.fingerprints()
-        point, margin = roster.identify_point, roster.margins.max(initial=0)
-        model.operating_point_ = replace(
-            point,
-            threshold=point.threshold + margin,
-            tail_scores=point.tail_scores + margin,
-        )
         return model
 
     def enroll(
@@ -115,8 +112,8 @@ class Gallery:
         far : float, optional
             The FAR that a new gallery's threshold is set for; 0.01 by default.
         background : (X, y), optional
-            Other people's photos, for a new gallery to measure its FAR on and to train
-            a recipe on. An existing gallery has no use for them.
+            Other people's photos, for a new gallery to train a recipe and to measure
+            its FAR on. A model that has a threshold already has no use for them.
 
         Returns
         -------
@@ -124,31 +121,32 @@ class Gallery:
             With what was ``added`` and ``skipped``.
         """
         if not _file.exists(self.path):
-            founding = Founding(recipe or "sface", eyes, far)
-            samples, names = named_samples(founding.model, X, y)
-            samples = with_eyes(founding.model, samples, founding.eyes, asked=eyes)
-            readings = founding.read(samples, names, background)
+            given = recipe or "sface"
+            model, source = new_model(given, eyes, far)
+            first = Enrolment.read(model, X, y, source)
+            model, covered = first_model(model, given, first, background, force)
             with _file.writing(self.path) as store:
                 if store.is_new:  # Or else another writer has just made it.
-                    founding.create(store)
-                    roster = Roster.load(store)
-                    enrolment = Enrolment(store, roster, force, founding.numbers)
-                    self._roster, summary = enrolment.run(readings, names)
+                    store.create(model, recipe=recipe_name(given), eyes=source)
+                    empty = Snapshot.load(store)
+                    self._snapshot, summary = first.store(store, empty, covered)
                     return replace(summary, created=True)
 
         before = self._current()
         self._check_options(before, recipe, eyes, far)
-        samples, names = named_samples(before.model, X, y)
-        samples = with_eyes(before.model, samples, before.eyes, asked=eyes)
-        readings = read_photos(before.model, samples, "enroll")
-        with self._changing() as (store, roster):
-            if roster.origin != before.origin:
+        enrolment = Enrolment.read(before.model, X, y, before.eyes)
+        with self._changing() as (store, snapshot):
+            if snapshot.origin != before.origin:
                 raise OSError(f"{self.path} was replaced while the photos were read.")
+            verifier, point = snapshot.model.verifier_, snapshot.model.operating_point_
+            enrolment.choose(partial(make_guard, verifier, point, force, store))
             # If the commit fails, the file's revision differs and it is loaded again.
-            self._roster, summary = Enrolment(store, roster, force).run(readings, names)
+            self._snapshot, summary = enrolment.store(store, snapshot)
         return summary
 
-    def verify(self, name: str, image: "Face | PhotoLike") -> Decision:
+    def verify(
+        self, name: str, image: "Face | PhotoLike", far: float | None = None
+    ) -> Decision:
         """Say whether a photo shows this person.
 
         Of several faces, a large one at the centre is judged, or else the largest.
@@ -159,68 +157,79 @@ class Gallery:
             Somebody who is enrolled.
         image : Face or photo
             One with no face is an error.
+        far : float, optional
+            The share of strangers to accept, if not the gallery's own FAR.
 
         Returns
         -------
         Decision
             Its ``remarks`` tell if there were several faces.
         """
-        roster = self._current()
-        row = roster.row(name)
-        (reading,) = _read(roster, [image], "main")
-        return _deciding.verify(roster, row, reading)
+        snapshot = self._current()
+        column = snapshot.column(name)
+        table = _read(snapshot, [image]).require(1)
+        return snapshot.model.decide(table, column, far, names=snapshot.names)[0]
 
-    def identify(self, images: Samples) -> list[Decision]:
-        """Name the largest face in each photo, or nobody.
+    def identify(self, images: Samples, far: float | None = None) -> list[Decision]:
+        """Name the face in each photo that :meth:`verify` would judge, or nobody.
 
         Parameters
         ----------
         images : list of Face or of photos
             One that has no face, or cannot be read, does not stop the others.
+        far : float, optional
+            The share of strangers to name, if not the gallery's own FAR.
 
         Returns
         -------
         list of Decision
             One for each photo. Its ``status`` tells a stranger from no face.
         """
-        roster = self._current()
-        return _deciding.identify(roster, _read(roster, images, "largest"))
+        snapshot = self._current()
+        table = _read(snapshot, images)
+        return snapshot.model.decide(table, far=far, names=snapshot.names)
 
-    def identify_all(self, photo: "Face | PhotoLike") -> list[Decision]:
+    def identify_all(
+        self, photo: "Face | PhotoLike", far: float | None = None
+    ) -> list[Decision]:
         """Name every face in a photo.
 
         Parameters
         ----------
         photo : Face or photo
             One that cannot be read is an error.
+        far : float, optional
+            The share of strangers to name, if not the gallery's own FAR.
 
         Returns
         -------
         list of Decision
             One for each face, largest first, with its ``box``; empty if there is none.
         """
-        roster = self._current()
-        (reading,) = _read(roster, [photo], "all")
-        if reading.fault == NO_FACE:
-            return []
-        reading.require_face()
-        return _deciding.identify(roster, [reading])
+        snapshot = self._current()
+        table = _read(snapshot, [photo], every_face=True).require().found
+        return snapshot.model.decide(table, far=far, names=snapshot.names)
 
-    def identify_many(self, images: Samples) -> list[Decision]:
+    def identify_many(
+        self, images: Samples, far: float | None = None
+    ) -> list[Decision]:
         """Name every face in each of many photos, on all cores.
 
         Parameters
         ----------
         images : list of Face or of photos
             One that has no face, or cannot be read, does not stop the others.
+        far : float, optional
+            The share of strangers to name, if not the gallery's own FAR.
 
         Returns
         -------
         list of Decision
             In the photos' order: one for each face, or one for a photo that gave none.
         """
-        roster = self._current()
-        return _deciding.identify(roster, _read(roster, images, "all"))
+        snapshot = self._current()
+        table = _read(snapshot, images, every_face=True)
+        return snapshot.model.decide(table, far=far, names=snapshot.names)
 
     def remove(self, name: str, photo: "Face | PhotoLike | None" = None) -> Summary:
         """Delete everything that is stored of a person, or of one of their photos.
@@ -237,13 +246,11 @@ class Gallery:
         Summary
             The gallery after the change.
         """
-        with self._erasing() as (store, roster):
-            row = roster.row(name)
-            if photo is None:
-                _changes.remove_person(store, roster, row)
-            else:
-                (sample,) = as_samples(roster.model, [photo])
-                _changes.remove_photo(store, roster, row, sample)
+        with self._erasing() as (store, snapshot):
+            person = snapshot.number(name)
+            if photo is None or not _remove_photo(store, snapshot, name, photo):
+                store.remove_person(person)
+            _forget(store, snapshot.model, person)
         return self.summary()
 
     def rename(self, old: str, new: str) -> Summary:
@@ -262,8 +269,15 @@ class Gallery:
             The gallery after the change.
         """
         (new,) = clean_names([new]).tolist()
-        with self._erasing() as (store, roster):
-            _changes.rename_person(store, roster, roster.row(old), new)
+        with self._erasing() as (store, snapshot):
+            person = snapshot.number(old)
+            # The old name goes first, or it would bar another spelling of itself.
+            store.update_person(person, name="")
+            if store.find(new):
+                raise ValueError(
+                    f"{new!r} is enrolled already; merge joins two people."
+                )
+            store.update_person(person, name=new)
         return self.summary()
 
     def merge(self, name: str, into: str) -> Summary:
@@ -281,8 +295,20 @@ class Gallery:
         Summary
             The gallery after the change.
         """
-        with self._erasing() as (store, roster):
-            _changes.merge_people(store, roster, roster.row(name), roster.row(into))
+        with self._erasing() as (store, snapshot):
+            person, other = snapshot.number(name), snapshot.number(into)
+            model = snapshot.model
+            if person == other:
+                raise ValueError("A person cannot be merged into themselves.")
+            if not model.verifier_.additive:
+                raise ValueError(
+                    f"The templates of {type(model.verifier_).__name__} cannot be "
+                    "merged. Remove one name, and enrol those photos under the other."
+                )
+            store.merge(person, other, model.verifier_)
+            store.raise_margin(other, model.margins_.get(person, 0))
+            store.remove_person(person)
+            _forget(store, model, person)
         return self.summary()
 
     def summary(self) -> Summary:
@@ -296,50 +322,101 @@ class Gallery:
         summary = summarize(self._current())
         return replace(summary, people=dict(sorted(summary.people.items())))
 
-    def _current(self) -> Roster:
-        """Return the roster, loading it again if the file has changed."""
+    def _current(self) -> Snapshot:
+        """Return the snapshot, loading it again if the file has changed."""
         with self._loading:
-            roster = self._roster
-            if roster is None or roster.revision != _file.revision(self.path):
+            snapshot = self._snapshot
+            if snapshot is None or snapshot.revision != _file.revision(self.path):
                 with _file.reading(self.path) as store:
-                    roster = self._roster = Roster.load(store, roster)
-        return roster
+                    snapshot = self._snapshot = Snapshot.load(store, snapshot)
+        return snapshot
 
     @contextmanager
-    def _changing(self, erases: bool = False) -> Iterator[tuple[Store, Roster]]:
-        """Yield a gallery that exists for one transaction, with its roster."""
+    def _changing(self, erases: bool = False) -> Iterator[tuple[Store, Snapshot]]:
+        """Yield a gallery that exists for one transaction, with its snapshot."""
         with _file.writing(self.path, erases) as store:
             _file.require(self.path)
-            yield store, Roster.load(store, self._roster)
+            yield store, Snapshot.load(store, self._snapshot)
 
     @contextmanager
-    def _erasing(self) -> Iterator[tuple[Store, Roster]]:
+    def _erasing(self) -> Iterator[tuple[Store, Snapshot]]:
         self._current()  # Load it before other writers are kept waiting.
-        with self._changing(erases=True) as (store, roster):
-            yield store, roster
+        with self._changing(erases=True) as (store, snapshot):
+            yield store, snapshot
             store.touch()
 
     def _check_options(
-        self, roster: Roster, recipe: Recipe | None, eyes: str | None, far: float | None
+        self,
+        snapshot: Snapshot,
+        recipe: Recipe | None,
+        eyes: str | None,
+        far: float | None,
     ) -> None:
-        if recipe is not None and not is_recipe_of(recipe, roster.model, roster.recipe):
-            raise ValueError(
-                f"{self.path} was made with recipe='{roster.recipe}'; another recipe "
-                "needs a new gallery."
-            )
-        target = roster.verify_point.target_far
-        if far not in (None, target):
-            raise ValueError(
-                f"{self.path} was made for far={target:g}; another FAR needs a new "
-                "gallery."
-            )
-        if eyes not in (None, roster.eyes):
-            raise ValueError(
-                f"{self.path} was made with eyes='{roster.eyes}', so it cannot take "
-                f"{eyes}."
-            )
+        """Refuse settings other than those that the gallery was made with."""
+        model, name = snapshot.model, recipe and recipe_name(recipe)
+        if recipe and name == "custom":
+            is_same = _settings(resolve_recipe(recipe)) == _settings(model)
+            name = snapshot.recipe if is_same else "another"
+        for option, asked, own in [
+            ("recipe", name, snapshot.recipe),
+            ("far", far, model.operating_point_.target_far),
+            ("eyes", eyes, snapshot.eyes),
+        ]:
+            if asked not in (None, own):
+                raise ValueError(
+                    f"{self.path} was made with {option}={own!r}; another setting "
+                    "needs a new gallery."
+                )
 
 
-def _read(roster: Roster, X: Any, purpose: Purpose) -> list[Reading]:
-    samples = with_eyes(roster.model, as_samples(roster.model, X), roster.eyes)
-    return read_photos(roster.model, samples, purpose)
+def _read(snapshot: Snapshot, X: Samples, every_face: bool = False) -> FaceTable:
+    if not len(X):
+        return FaceTable()
+    samples = check_samples(snapshot.model, X, snapshot.eyes)
+    return snapshot.model.read(samples, every_face=every_face)
+
+
+def _remove_photo(
+    store: Store, snapshot: Snapshot, name: str, photo: "Face | PhotoLike"
+) -> bool:
+    """Delete one of a person's faces, and say whether they have others."""
+    (sample,), person = snapshot.model.validate([photo]), snapshot.number(name)
+    what = getattr(sample, "name", "This sample")
+    faces = [
+        face for face in store.faces_like(fingerprint(sample)) if face.person == person
+    ]
+    if not faces:
+        raise ValueError(f"{what} is not among the photos of {name!r}.")
+    has_others = len(faces) < snapshot.counts[faces[0].name]
+    if has_others and not all(face.has_template for face in faces):
+        raise ValueError(
+            f"{what} cannot be parted from the other photos of {name!r}, which were "
+            "enrolled as one template. Remove the person, and enrol them again."
+        )
+    for face in faces:
+        store.remove_face(face)
+    return has_others
+
+
+def _forget(store: Store, model: FaceVerifier, person: int) -> None:
+    """Take a person out of a cohort or the negatives, if they are there."""
+    if model.pretrained:
+        return
+    before = copy.copy(model.verifier_).clear()
+    after = copy.deepcopy(model.verifier_).remove(object_array([person])).clear()
+    if joblib.hash(after) != joblib.hash(before):
+        model = copy.copy(model)
+        model.verifier_, model.margins_ = after, {}
+        model.operating_point_ = model.operating_point_.unmeasured()
+        store.set_model(model)
+
+
+def _settings(model: FaceVerifier) -> dict[str, object]:
+    """Return the parts' types and plain parameters, less the gallery's own."""
+    return {
+        key: type(value) if hasattr(value, "get_params") else value
+        for key, value in model.get_params().items()
+        if (hasattr(value, "get_params") or np.isscalar(value))
+        and not key.startswith(("detector", "calibration"))
+        and not key.endswith(("sha256", "n_jobs", "model"))
+    }

@@ -12,8 +12,7 @@ from .._names import printable
 from .._parallel import parallel_map
 from .._validation import group_rows
 from ..photos import Face, PhotoLike, cut_colour
-from ._faces import box_width, eye_distance
-from ._results import Decision
+from ..verification import Decision
 
 _NAMED, _UNKNOWN = "#0a7d33", "#b3261e"
 # The letters' size in pixels, at the least, and how many fit in a photo's longer side.
@@ -79,8 +78,7 @@ def contact_sheet(faces: list[Face], labels: np.ndarray) -> str:
 
 def _thumbnail(face: Face) -> str:
     right, left = face.complex_eyes
-    width = box_width(face) or 2 * eye_distance(face)
-    unit = (left - right) / eye_distance(face) * _FIELD * width / _THUMBNAIL
+    unit = np.sign(left - right) * _FIELD * face.width / _THUMBNAIL
     corner = (right + left) / 2 - unit * _THUMBNAIL * _EYES
     file = io.BytesIO()
     Image.fromarray(cut_colour(face.photo, corner, unit, _THUMBNAIL)).save(file, "JPEG")

@@ -11,12 +11,11 @@ import numpy as np
 
 from .._files import Outputs
 from .._names import clean_name, clean_names
-from .._tables import at_line, parse_number, protect, read_table, unprotect
+from .._tables import at_line, image_path, parse_number, protect, read_table, unprotect
 from .._validation import check_positive, object_array
-from ..photos import Face, Samples, as_faces
+from ..photos import Face, Samples
 from ._clustering import THRESHOLD, group, pretrained_model
 from ._pictures import contact_sheet
-from ._reading import faults_of, read_photos, sightings_of
 
 _BOX = "left", "top", "right", "bottom"
 
@@ -103,12 +102,11 @@ def sort_faces(photos: Samples, threshold: float = THRESHOLD) -> SortedFaces:
     """
     check_positive(threshold, "threshold")
     model = pretrained_model(None)
-    readings = read_photos(model, as_faces(photos), "all")
-    sightings = sightings_of(readings)
-    labels = group(model, sightings, threshold)
+    table = model.read(model.validate(photos), every_face=True)
+    labels = group(model, table.found, threshold)
     order = np.argsort(labels, kind="stable")
-    faces = [sightings[i].face for i in order]
-    return SortedFaces(faces, labels[order], faults_of(readings))
+    faces = table.found.column("face")[order].tolist()
+    return SortedFaces(faces, labels[order], table.failures)
 
 
 def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -148,7 +146,8 @@ def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]
                     "every row of it, or delete this one."
                 )
             if given[cluster]:
-                faces.append(_face(path.parent / image.replace("\\", "/"), box))
+                edges = [*map(parse_number, box)] if any(box) else None
+                faces.append(Face(image_path(path, image), box=edges))
                 names.append(name or min(given[cluster]))
     if not faces:
         raise ValueError(f"{path} has no names yet; put them in its column 'name'.")
@@ -160,9 +159,3 @@ def _cluster(cell: str) -> int:
     if not number.is_integer():
         raise ValueError(f"the cluster is {cell!r}, not a whole number.")
     return int(number)
-
-
-def _face(image: Path, box: list[str]) -> Face:
-    if not image.is_file():
-        raise FileNotFoundError(f"{image}: no such image file.")
-    return Face(image, box=[*map(parse_number, box)] if any(box) else None)

@@ -1,7 +1,7 @@
 """The rows of a gallery's SQLite database.
 
-The tables are the file format. ``settings`` holds the model and the operating points as
-:func:`skface.save` writes them. A person's template is the sum of their faces', and of
+The tables are the file format. ``settings`` holds the model, as
+:func:`skface.save` writes it. A person's template is the sum of their faces', and of
 their own ``template``, which holds what cannot be parted by photo.
 """
 
@@ -18,6 +18,7 @@ import numpy as np
 from .._names import check_spelling, spelling
 from ..persistence import FORMAT_VERSION, dump, read
 from ..photos import FingerprintIndex
+from ..verification import BaseVerifier, FaceVerifier
 
 APPLICATION_ID = int.from_bytes(b"skfc")
 
@@ -28,9 +29,7 @@ _TABLES = (
         name TEXT NOT NULL,
         spelling TEXT NOT NULL,
         margin REAL NOT NULL DEFAULT 0,
-        standing TEXT NOT NULL DEFAULT 'first',
         template BLOB)""",
-    # A negative person is one of the background, who only makes impostor trials.
     "CREATE TABLE faces (person INTEGER NOT NULL, fingerprint TEXT, template BLOB)",
     "CREATE INDEX people_by_spelling ON people (spelling)",
     "CREATE INDEX faces_by_person ON faces (person)",
@@ -39,9 +38,6 @@ _TABLES = (
 
 # Each template ends in its CRC-32. These are the CRC-32 and the size of that ending.
 _RESIDUE, _CRC_BYTES = 0x2144DF1C, 4
-
-# Multiplying by this, modulo 2**32, shuffles people alike each time.
-_SHUFFLE = 2654435761
 
 
 class StoredFace(NamedTuple):
@@ -64,13 +60,13 @@ class Store:
     def is_new(self) -> bool:
         return not self.db.execute("SELECT 1 FROM sqlite_master").fetchone()
 
-    def create(self, model: object, **settings: object) -> None:
+    def create(self, model: FaceVerifier, **settings: object) -> None:
         for statement in _TABLES:
             self.db.execute(statement)
         self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self.db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        self.set_object("model", model)
-        self.set(n_changed=0, **settings)
+        self.set_model(model)
+        self.set(**settings)
         self.touch("origin")
 
     def get(self, key: str) -> Any:
@@ -81,29 +77,23 @@ class Store:
     def set(self, **settings: object) -> None:
         self.db.executemany("REPLACE INTO settings VALUES (?, ?)", settings.items())
 
-    def get_object(self, key: str) -> Any:
-        content = self.get(key)
-        return content and read(io.BytesIO(content), self.name)
+    def get_model(self) -> FaceVerifier:
+        return read(io.BytesIO(self.get("model")), self.name)
 
-    def set_object(self, key: str, value: object) -> None:
-        file = io.BytesIO()
-        dump(value, file)
-        self.set(**{key: file.getvalue()})
-        self.touch(f"{key}_revision")
+    def set_model(self, model: FaceVerifier) -> None:
+        dump(model, file := io.BytesIO())
+        self.set(model=file.getvalue())
+        self.touch("model_revision")
 
     def touch(self, key: str = "revision") -> None:
         """Let every reader see that what it has loaded is out of date."""
         self.set(**{key: secrets.token_hex(8)})
 
-    def count(self, table: str) -> int:
-        """Return the number of "people", or of "faces"."""
-        return self.db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
-
-    def people(self, only: int | None = None) -> list[tuple[int, str, float, str, int]]:
-        """Return number, name, margin, standing and number of faces, by number."""
+    def people(self, only: int | None = None) -> list[tuple[int, str, float, int]]:
+        """Return number, name, margin and number of faces, by number."""
         where, values = ("", []) if only is None else ("WHERE id = ?", [only])
         query = (
-            "SELECT id, name, margin, standing, "
+            "SELECT id, name, margin, "
             "(SELECT count(*) FROM faces WHERE person = id) "
             f"FROM people {where} ORDER BY id"
         )
@@ -130,26 +120,17 @@ class Store:
         statement = f"UPDATE people SET {changes} WHERE id = ?"
         self.db.execute(statement, [*fields.values(), person])
 
-    def raise_margin(self, person: int, margin: float, standing: str) -> None:
-        """Make a threshold at least so strict; "cautious" outlasts "measured"."""
-        self.db.execute(
-            "UPDATE people SET margin = max(margin, ?), standing = CASE standing "
-            "WHEN 'cautious' THEN standing ELSE ? END WHERE id = ?",
-            [margin, standing, person],
-        )
+    def raise_margin(self, person: int, margin: float) -> None:
+        statement = "UPDATE people SET margin = max(margin, ?) WHERE id = ?"
+        self.db.execute(statement, [margin, person])
 
     def remove_person(self, person: int) -> None:
         self.db.execute("DELETE FROM faces WHERE person = ?", [person])
         self.db.execute("DELETE FROM people WHERE id = ?", [person])
 
-    def add_face(
-        self, person: int, key: str | None, template: np.ndarray | None
-    ) -> None:
+    def add_face(self, person: int, key: str, template: np.ndarray | None) -> None:
         row = person, key, self._pack(template)
         self.db.execute("INSERT INTO faces VALUES (?, ?, ?)", row)
-
-    def move_faces(self, person: int, into: int) -> None:
-        self.db.execute("UPDATE faces SET person = ? WHERE person = ?", [into, person])
 
     def remove_face(self, face: StoredFace) -> None:
         self.db.execute("DELETE FROM faces WHERE rowid = ?", [face.rowid])
@@ -165,21 +146,32 @@ class Store:
         index = FingerprintIndex([(key, True)])
         return [StoredFace(*cells) for other, *cells in rows if index.find(other)]
 
-    def templates(self, only: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Return the owners, sorted, and the templates of one client or of all."""
-        if only is None:
-            return self._templates("person > ?", 0)
-        return self._templates("person = ?", only)
+    def templates(
+        self, verifier: BaseVerifier, only: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sorted numbers of one person or of all, and their templates."""
+        where, values = ("", []) if only is None else ("AND person = ?", [only])
+        rows = self.db.execute(
+            "SELECT person, template FROM (SELECT person, template FROM faces "
+            "UNION ALL SELECT id, template FROM people) "
+            f"WHERE template NOT NULL {where}",
+            values,
+        ).fetchall()
+        rows.sort(key=lambda row: row[0])
+        owners = np.array([owner for owner, _ in rows], int)
+        people, starts = np.unique(owners, return_index=True)
+        templates = self._unpack(blob for _, blob in rows) if rows else np.empty(0)
+        if len(people) < len(owners):
+            templates = verifier.add_templates(templates, starts)
+        return people, templates
 
-    def sample_templates(self, share: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return those of about this share of the clients, and the background's."""
-        return self._templates(f"person * {_SHUFFLE} % {2**32} < ?", share * 2**32)
-
-    def pooled_templates(self, people: list[int]) -> np.ndarray:
-        """Return these people's own templates, of those who have one."""
-        query = "SELECT template FROM people WHERE id = ? AND template NOT NULL"
-        rows = (row for person in people for row in self.db.execute(query, [person]))
-        return self._unpack(blob for (blob,) in rows)
+    def merge(self, person: int, into: int, verifier: BaseVerifier) -> None:
+        """Give one person's faces and their own template to another."""
+        query = "SELECT template FROM people WHERE id IN (?, ?) AND template NOT NULL"
+        if blobs := [blob for (blob,) in self.db.execute(query, [person, into])]:
+            (template,) = verifier.add_templates(self._unpack(blobs), np.array([0]))
+            self.update_person(into, template=template)
+        self.db.execute("UPDATE faces SET person = ? WHERE person = ?", [into, person])
 
     def fingerprints(self) -> dict[str, list[str]]:
         """Return the fingerprints of each person's faces."""
@@ -188,17 +180,6 @@ class Store:
         for name, key in self.db.execute(query):
             keys.setdefault(name, []).append(key)
         return keys
-
-    def _templates(self, where: str, value: float) -> tuple[np.ndarray, np.ndarray]:
-        rows = self.db.execute(
-            "SELECT person, template FROM (SELECT person, template FROM faces "
-            "UNION ALL SELECT id, template FROM people) "
-            f"WHERE template NOT NULL AND {where}",
-            [value],
-        ).fetchall()
-        rows.sort(key=lambda row: row[0])
-        owners = np.array([owner for owner, _ in rows], int)
-        return owners, self._unpack(blob for _, blob in rows) if rows else np.empty(0)
 
     def _pack(self, template: np.ndarray | None) -> bytes | None:
         if template is None:

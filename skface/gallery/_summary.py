@@ -1,90 +1,135 @@
-"""Say what is known of a gallery's errors, and how it is known."""
+"""Say who is in a gallery, what is known of its errors, and how it is known."""
 
 import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ._rates import has_curve
-from ._results import Summary
-from ._roster import Roster
+from ..metrics import Interval
+from ._snapshot import Snapshot
 
 
-def summarize(roster: Roster) -> Summary:
+@dataclass(frozen=True)
+class Summary:
+    """Who is in a gallery, and the errors to expect of it as it is now.
+
+    A rate that nothing has measured is None.
+
+    Parameters
+    ----------
+    people : dict
+        Each person's number of photos.
+    recipe : str
+        The recipe's name, or "custom".
+    eyes : {"auto", "given", "cropped"}
+        Where eyes come from.
+    threshold : float
+        The lowest score that ``verify`` accepts, for people not in ``stricter``.
+    target_far : float
+        The FAR asked for.
+    far : float
+        The share of impostors that ``verify`` should accept.
+    far_interval : (float, float)
+        Its 95% interval; from 0 to 1 if it is not measured.
+    far_measured : bool
+        Whether trials like every enrolled person's photos bear it out.
+    frr : float or None
+        The share of genuine claims that ``verify`` should reject.
+    frr_interval : (float, float) or None
+        Its 95% interval.
+    identification_threshold : float
+        The lowest score that ``identify`` accepts, likewise.
+    stranger_rate : float
+        The estimated share of strangers that ``identify`` names.
+    miss_rate : float or None
+        The estimated share of clients that it calls unknown.
+    sources : dict
+        Where "far", "frr" and "stranger_rate" each come from, in words.
+    stricter : dict
+        With a trained recipe, how much higher ``threshold`` is for each person whom it
+        was not measured on, such as those who came after the first enrolment.
+    thresholds : dict
+        For each of those people, the thresholds of ``verify`` and of ``identify``.
+    created : bool
+        Whether this ``enroll`` made the gallery.
+    added : dict
+        After ``enroll``, the number of new photos of each person enrolled.
+    resembles : dict
+        People whose new photos are mostly identified as another, with that other.
+    skipped : dict
+        Each photo that was not enrolled, with the reason.
+    no_face, not_enrolled : tuple of str
+        Those of them that have no face, and the people who had no other photos.
+
+    See Also
+    --------
+    Gallery.summary : Returns it.
+
+    Examples
+    --------
+    >>> Gallery("people.gallery").summary().sources["far"]  # doctest: +SKIP
+    "the network's curve"
+    """
+
+    people: dict[str, int]
+    recipe: str
+    eyes: str
+    threshold: float
+    target_far: float
+    far: float
+    far_interval: Interval
+    far_measured: bool
+    frr: float | None
+    frr_interval: Interval | None
+    identification_threshold: float
+    stranger_rate: float
+    miss_rate: float | None
+    sources: dict[str, str]
+    stricter: dict[str, float]
+    thresholds: dict[str, tuple[float, float]]
+    created: bool = False
+    added: dict[str, int] = field(default_factory=dict)
+    resembles: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    no_face: tuple[str, ...] = ()
+    not_enrolled: tuple[str, ...] = ()
+
+
+def summarize(snapshot: Snapshot) -> Summary:
     """Describe the gallery as it is now."""
-    point, for_identify = roster.verify_point, roster.identify_point
-    n_people, standings = len(roster.ids), list(roster.standings.values())
-    n_cautious = standings.count("cautious")
-    far, interval = point.far, point.far_interval
-    measured = point.far_measured and not (n_cautious or roster.is_thinned)
-    # Genuine trials say nothing of people with a higher threshold, or a new cohort.
-    has_frr = point.n_genuine and not (roster.is_thinned or n_cautious)
-
-    if has_curve(roster.model.operating_point_):
-        sources = _curve_sources(roster)
-        far = max(far, point.target_far)
-        interval = interval[0], max(interval[1], far)
+    model, n_people = snapshot.model, len(snapshot.names)
+    point = model.operating_point_
+    trials = "held-out trials of the first enrolment"
+    if not point.n_impostor:
+        far = strangers = "the network's curve"
     else:
-        sources = _trained_sources(roster, n_cautious, len(standings) - n_cautious)
-        if standings or not measured:
-            far = point.target_far
-    if not has_frr:
-        sources["frr"] = "not measured"
-    miss_rate = for_identify.miss_rate(n_people) if has_frr else math.nan
-    stricter = np.flatnonzero(roster.margins)
+        far = f"{point.n_impostor:,} {trials}" if point.far_measured else "an estimate"
+        strangers = "extrapolated from the FAR's trials"
+    if model.margins_:
+        point = point.unmeasured()
+        far += f"; not measured for {len(model.margins_):,} later people"
+    frr = f"{point.n_genuine:,} {trials}" if point.n_genuine else "not measured"
+    columns = np.searchsorted(model.classes_, list(model.margins_))
+    stricter = [snapshot.names[column] for column in columns]
+    thresholds = (
+        model.thresholds(to_identify=b)[columns].tolist() for b in (False, True)
+    )
+    miss_rate = point.miss_rate(n_people)
     return Summary(
-        people=roster.counts.copy(),
-        recipe=roster.recipe,
-        eyes=roster.eyes,
+        people=snapshot.counts.copy(),
+        recipe=snapshot.recipe,
+        eyes=snapshot.eyes,
         threshold=point.threshold,
         target_far=point.target_far,
-        far=far,
-        far_interval=interval if measured else (0.0, 1.0),
-        far_measured=measured,
-        frr=point.frr if has_frr else None,
-        frr_interval=point.frr_interval if has_frr else None,
-        identification_threshold=roster.identification_threshold,
-        stranger_rate=for_identify.stranger_rate(n_people),
+        far=point.far,
+        far_interval=point.far_interval,
+        far_measured=point.far_measured,
+        frr=point.frr if point.n_genuine else None,
+        frr_interval=point.frr_interval if point.n_genuine else None,
+        identification_threshold=point.identification_threshold(n_people),
+        stranger_rate=point.stranger_rate(n_people),
         miss_rate=None if math.isnan(miss_rate) else miss_rate,
-        sources=sources,
-        stricter={roster.names[i]: float(roster.margins[i]) for i in stricter},
+        sources={"far": far, "frr": frr, "stranger_rate": strangers},
+        stricter=dict(zip(stricter, model.margins_.values(), strict=True)),
+        thresholds=dict(zip(stricter, zip(*thresholds, strict=True), strict=True)),
     )
-
-
-def _curve_sources(roster: Roster) -> dict[str, str]:
-    point = roster.verify_point
-    curve = "the recipe's curve, for the hardest of five public sets"
-    far = strangers = curve
-    own = f"{point.n_impostor:,} trials among the stored faces"
-    if point.threshold > roster.model.operating_point_.threshold:
-        far, strangers = own, "the recipe's curve, raised as verify's threshold is"
-    elif point.n_impostor:
-        far = f"{curve}; {own} give {point.far:.2%}"
-    if not np.array_equal(point.tail_scores, roster.identify_point.tail_scores):
-        strangers = "the enrolled people's scores against each other"
-    frr = f"{point.n_genuine:,} enrolled photos, each against the person's others"
-    return {"far": far, "stranger_rate": strangers, "frr": frr}
-
-
-def _trained_sources(
-    roster: Roster, n_cautious: int, n_measured: int
-) -> dict[str, str]:
-    point = roster.verify_point
-    first = "held-out trials of the first enrolment"
-    far = f"{point.n_impostor:,} {first}"
-    if not point.far_measured:
-        far = "not measured: it began with too few people, so the threshold is cautious"
-    elif roster.is_thinned:
-        far = "not measured since removals shrank the background"
-    if n_measured:
-        far += f"; {n_measured:,} later people were measured on their own trials"
-    if n_cautious:
-        far += (
-            f"; not measured for {n_cautious:,} later people, whose "
-            "threshold is cautious"
-        )
-    frr = f"{point.n_genuine:,} {first}"
-    return {
-        "far": far,
-        "frr": frr,
-        "stranger_rate": "extrapolated from the FAR's trials",
-    }

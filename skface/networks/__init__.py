@@ -1,6 +1,13 @@
 """Pretrained networks: their files, checksums and sessions."""
 
-from ._files import NETWORKS, Network, checksum, network_file
+from ._files import NETWORKS, Network, checksum, find_network, network_file
 from ._sessions import load_session
 
-__all__ = ["NETWORKS", "Network", "checksum", "load_session", "network_file"]
+__all__ = [
+    "NETWORKS",
+    "Network",
+    "checksum",
+    "find_network",
+    "load_session",
+    "network_file",
+]

@@ -1,17 +1,19 @@
 """Find a network's file, downloading it once."""
 
 import hashlib
+import json
 import os
 import sys
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._files import data_folder
 
 
 class Network(NamedTuple):
-    """Where a network is published.
+    """All that is known of a network, be it a published one or a file of your own.
 
     Parameters
     ----------
@@ -19,10 +21,17 @@ class Network(NamedTuple):
         The ONNX file's address.
     sha256 : str
         Its checksum.
+    scaling : (offset, divisor), default=(127.5, 127.5)
+        It takes ``(x - offset) / divisor``, for ``x`` from 0 to 255.
+    batch_size : int, default=1
+        The number of faces that it is best given at once.
+    population : str, optional
+        The file in this package that says how its vectors lie, and the FAR of each
+        score.
 
     See Also
     --------
-    network_file : Downloads it.
+    find_network : Gives the record of a name or a file.
 
     Examples
     --------
@@ -32,6 +41,19 @@ class Network(NamedTuple):
 
     url: str
     sha256: str
+    scaling: tuple[float, float] = 127.5, 127.5
+    batch_size: int = 1
+    population: str | None = None
+
+    @property
+    def statistics(self) -> dict[str, Any]:
+        """The contents of ``population``, or nothing."""
+        return _read_statistics(self.population) if self.population else {}
+
+
+@cache
+def _read_statistics(name: str) -> dict[str, Any]:
+    return json.loads(resources.files(__package__).joinpath(name).read_text())
 
 
 NETWORKS = {
@@ -44,6 +66,9 @@ NETWORKS = {
         "https://huggingface.co/opencv/face_recognition_sface/resolve/"
         "main/face_recognition_sface_2021dec_int8bq.onnx",
         "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+        scaling=(0.0, 1.0),
+        batch_size=4,  # The last layer's weights are then read once for all.
+        population="sface.json",  # From benchmarks/sface_curve.py.
     ),
 }
 
@@ -70,11 +95,29 @@ def network_file(model: str | os.PathLike[str]) -> Path:
                 f"model={str(model)!r} is neither a file nor {' or '.join(NETWORKS)}."
             )
         return Path(model).absolute()
-    url, sha256 = NETWORKS[str(model)]
+    url, sha256, *_ = NETWORKS[str(model)]
     path = data_folder() / "models" / url.rpartition("/")[2]
     if not path.is_file() or _digest(path) != sha256:
         _download(url, sha256, path)
     return path
+
+
+def find_network(model: str | os.PathLike[str]) -> Network:
+    """Return a network's record, without downloading it.
+
+    Parameters
+    ----------
+    model : {"yunet", "sface"} or path
+        A name, or an ONNX file of your own.
+
+    Returns
+    -------
+    Network
+        An exact copy of a named network has that one's record.
+    """
+    digest = checksum(model)
+    named = (network for network in NETWORKS.values() if network.sha256 == digest)
+    return next(named, None) or Network(network_file(model).as_uri(), digest)
 
 
 def checksum(model: str | os.PathLike[str]) -> str:

@@ -1,5 +1,6 @@
 """Bring an older file's manifest up to the next version, one saved object at a time."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,10 @@ _ADDED: dict[int, dict[str, Node]] = {
         "GMMSupervectors": {"flatten": True},
         "GradientHistograms": {"flatten": False},
         "TanTriggs": {"flatten": False},
+    },
+    4: {
+        "CohortNormalizer": {"spread": None},
+        "FaceVerifier": {"calibration": None, "n_cropped": 0},
     },
 }
 
@@ -62,9 +67,24 @@ def _take_locator(features: Node | None) -> Node | None:
     return _take_locator(first)
 
 
-_CHANGES: dict[int, Callable[[str, Node, Node], None]] = {3: _to_3}
+def _to_4(kind: str, params: Node, state: Node) -> None:
+    if kind == "PLDAVerifier" and "ratios_" in state:
+        state["offset_"] = 0.0
+    elif kind == "FaceVerifier" and "verifier_" in state:
+        state["has_eyes_"] = '"has_eyes_": true' in json.dumps(state["features_"])
+        # A threshold was taken to cover those whose images were all trained on.
+        trained = {str(k): v for k, v in state["background_images_"]["dict"]}
+        later = [
+            [label, 0.0]
+            for label, keys in state["client_images_"]["dict"]
+            if not set(keys) <= set(trained.get(str(label), ()))
+        ]
+        state["margins_"] = {"dict": later}
 
-FORMAT_VERSION = 3
+
+_CHANGES: dict[int, Callable[[str, Node, Node], None]] = {3: _to_3, 4: _to_4}
+
+FORMAT_VERSION = 4
 
 
 def migrate(node: Node, version: int) -> None:

@@ -120,8 +120,9 @@ SCHEMA = {
     ),
     "CohortNormalizer": Entry(
         verification.CohortNormalizer,
-        "verifier max_cohort n_jobs",
-        f"{_CLIENTS} verifier_ cohort_labels_ cohort_templates_ n_cohort_",
+        "verifier max_cohort spread n_jobs",
+        f"{_CLIENTS} verifier_ cohort_labels_ cohort_templates_ n_cohort_ "
+        "centre_ deviation_",
     ),
     "CosineVerifier": Entry(
         verification.CosineVerifier,
@@ -144,15 +145,16 @@ SCHEMA = {
         verification.PLDAVerifier,
         "max_components regularization normalize discount n_jobs",
         f"{_INPUT} {_CLIENTS} mean_ components_ scalings_ noise_variance_ ratios_ "
-        "bias_",
+        "bias_ offset_",
     ),
     "FaceVerifier": Entry(
         verification.FaceVerifier,
-        "features verifier extension detector which_face max_background "
-        "max_feature_images n_degraded n_turned n_jobs",
+        "features verifier extension detector calibration which_face max_background "
+        "max_feature_images n_degraded n_turned n_cropped n_jobs",
         f"{_INPUT} features_ verifier_ background_images_ client_images_ skipped_ "
-        "operating_point_",
+        "operating_point_ margins_ has_eyes_",
     ),
+    "Calibration": Entry(verification.Calibration, "far n_folds margin"),
     "OpenSetClassifier": Entry(
         verification.OpenSetClassifier, "estimator", "estimator_"
     ),

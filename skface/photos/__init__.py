@@ -1,9 +1,15 @@
 """Photos, the faces in them, and how to tell that two are the same."""
 
-from ._colour import cut_colour
-from ._decoding import is_photo, to_grey, white_level
+from ._colour import cut_colour, cut_out
+from ._decoding import UnreadablePhotoError, is_photo, to_grey, white_level
 from ._face import Face, Samples, as_faces, plausible, sample_names
-from ._fingerprint import FingerprintIndex, fingerprint, fingerprints
+from ._fingerprint import (
+    FingerprintIndex,
+    distinct,
+    exact_key,
+    fingerprint,
+    is_same_place,
+)
 from ._photo import Photo, PhotoLike
 from ._resampling import Grid, cut, warp
 
@@ -14,12 +20,16 @@ __all__ = [
     "Photo",
     "PhotoLike",
     "Samples",
+    "UnreadablePhotoError",
     "as_faces",
     "cut",
     "cut_colour",
+    "cut_out",
+    "distinct",
+    "exact_key",
     "fingerprint",
-    "fingerprints",
     "is_photo",
+    "is_same_place",
     "plausible",
     "sample_names",
     "to_grey",

@@ -1,13 +1,17 @@
-"""Resample a square of a photo in colour, for the networks."""
+"""Resample a square of a photo in colour."""
 
 import numpy as np
 from PIL import Image
 
+from ._face import Face
 from ._photo import Photo
 from ._resampling import HALF
 
 # A decoded copy this much coarser than asked for serves better than decoding again.
 _COARSER = 1.3
+
+# A face that is cut out has this side, and at most this eye distance, in pixels.
+_SIDE, _EYE_DISTANCE = 320, 80
 
 
 def cut_colour(photo: Photo, corner: complex, unit: complex, side: int) -> np.ndarray:
@@ -43,3 +47,33 @@ def cut_colour(photo: Photo, corner: complex, unit: complex, side: int) -> np.nd
         (side, side), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
     )
     return np.asarray(square.convert("RGB"))
+
+
+def cut_out(face: Face) -> Face:
+    """Return a face on a photo of its own that is small enough to keep in memory.
+
+    Parameters
+    ----------
+    face : Face
+        With eyes, or cropped.
+
+    Returns
+    -------
+    Face
+        The face itself, if its photo is small already.
+    """
+    image, _ = face.photo.view(step=1)
+    if image.width * image.height <= 2 * _SIDE**2:
+        return face
+    if not face.has_eyes:
+        cropped = image.crop(face.box).resize((_SIDE, _SIDE), reducing_gap=2)
+        return Face(cropped, name=face.name)
+    right, left = face.complex_eyes
+    unit = max(1, abs(left - right) / _EYE_DISTANCE)
+    corner = np.round(face.centre - unit * _SIDE * HALF)
+    photo = Photo(cut_colour(face.photo, corner, unit, _SIDE))
+    points = np.array(face.landmarks or (face.right_eye, face.left_eye))
+    points = (points - (corner.real, corner.imag)) / unit
+    if face.landmarks:
+        return Face(photo, landmarks=points, name=face.name)
+    return Face(photo, *points, name=face.name)

@@ -30,6 +30,26 @@ _OVERSHOOT = 0.25
 _filtering = Lock()
 
 
+class UnreadablePhotoError(ValueError):
+    """A photo is damaged or no image at all, or the eyes given for it lie outside it.
+
+    See Also
+    --------
+    skface.detection.NoFaceError : A sound photo has no face.
+
+    Examples
+    --------
+    >>> from skface.photos import Photo
+    >>> Photo(b"junk", "upload").pixels()
+    Traceback (most recent call last):
+    skface.photos._decoding.UnreadablePhotoError: upload: cannot read the image...
+    """
+
+
+class _MissingPhotoError(UnreadablePhotoError, FileNotFoundError):
+    """A photo's file is not there."""
+
+
 @cache
 def _formats() -> tuple[str, ...]:
     if importlib.util.find_spec("pi_heif") is None:
@@ -97,7 +117,7 @@ def decode(
                 span = round(width / image.width)
                 return check_pixels(upright_pixels(image), name), span
     except FileNotFoundError:
-        raise FileNotFoundError(f"{name}: no such image file.") from None
+        raise _MissingPhotoError(f"{name}: no such image file.") from None
     except Image.DecompressionBombError:
         pass
     except UnidentifiedImageError:
@@ -106,7 +126,7 @@ def decode(
             cause += "; HEIC needs pi-heif, which the extra 'pretrained' has"
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         cause = str(error).removeprefix(f"{name}: ").rstrip(".\n")
-    raise ValueError(f"{name}: cannot read the image: {cause}.")
+    raise UnreadablePhotoError(f"{name}: cannot read the image: {cause}.")
 
 
 def upright_pixels(image: Image.Image) -> np.ndarray:

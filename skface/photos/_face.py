@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from .._validation import object_array
+from ._decoding import UnreadablePhotoError
 from ._photo import Photo, PhotoLike
 
 Point = tuple[float, float]
@@ -22,14 +23,17 @@ Samples = Collection[Any]
 # Given as (y, x), the eyes of any face tilted by under 30 degrees are this steep.
 _STEEPEST_DEGREES = 60
 
+# In eye distances: how far the nose is below the eyes, and a detector's box's width.
+_NOSE_DEPTH, _BOX_WIDTH = 0.4, 2.2
+
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Face:
     """A photo, and what is known of where one face is in it.
 
     Points are (x, y) in pixels from the centre of the top left one, after any EXIF
-    rotation. A face without eyes is taken as already cropped, unless a detector is
-    to find it.
+    rotation. Unless a detector is to find its eyes, a face without any is taken as
+    already cropped, to its box if it has one.
 
     Parameters
     ----------
@@ -122,6 +126,50 @@ class Face:
         """The right and the left eye as ``x + iy``: a similarity is then a product."""
         return np.array([self.right_eye, self.left_eye]).view(complex).ravel()
 
+    @property
+    def place(self) -> tuple[complex, float] | None:
+        """The middle of the eyes as ``x + iy``, and their distance.
+
+        A box alone gives an estimate, and a face with neither has None.
+        """
+        if self.right_eye and self.left_eye:
+            right, left = complex(*self.right_eye), complex(*self.left_eye)
+            return (right + left) / 2, abs(left - right)
+        if self.box:
+            start, end = complex(*self.box[:2]), complex(*self.box[2:])
+            return (start + end) / 2, abs(end - start) / 3
+        return None
+
+    @property
+    def centre(self) -> complex:
+        """The middle of a face with eyes, at the nose, as ``x + iy``."""
+        right, left = self.complex_eyes
+        return (right + left) / 2 + _NOSE_DEPTH * 1j * (left - right)
+
+    @property
+    def width(self) -> float:
+        """The width of the box, or an estimate from the eyes, or 0."""
+        if self.box:
+            return self.box[2] - self.box[0]
+        return _BOX_WIDTH * self.place[1] if self.place else 0.0
+
+    def frame(self, shape: tuple[int, ...]) -> tuple[complex, complex]:
+        """Return the part of the photo that is the face, if it has no eyes.
+
+        Parameters
+        ----------
+        shape : (rows, columns, ...)
+            The photo's size.
+
+        Returns
+        -------
+        centre, size : complex
+            Those of its box, or else of the whole photo, as ``x + iy``.
+        """
+        edges = self.box or (-0.5, -0.5, shape[1] - 0.5, shape[0] - 0.5)
+        start, end = complex(*edges[:2]), complex(*edges[2:])
+        return (start + end) / 2, end - start
+
     def pixels(self) -> np.ndarray:
         """Return the photo as an array, reading it if it is a file.
 
@@ -145,20 +193,20 @@ class Face:
         rows, columns = shape[:2]
         for x, y in filter(None, (self.right_eye, self.left_eye)):
             if not (self.landmarks or (-0.5 <= x <= columns and -0.5 <= y <= rows)):
-                raise ValueError(
+                raise UnreadablePhotoError(
                     f"{self.name or 'Face'}: the eye at ({x:g}, {y:g}) is outside the "
                     f"image, which is {columns} wide and {rows} high."
                 )
 
     def without_eyes(self) -> "Face":
-        """Forget where the face is.
+        """Forget the eyes and the landmarks.
 
         Returns
         -------
         Face
-            The same photo and name.
+            The same photo, box and name.
         """
-        return Face(self)
+        return Face(self, box=self.box)
 
     def replace(self, **fields: Any) -> Self:
         """Copy the face with some fields changed, which are not checked.

@@ -1,17 +1,17 @@
 """Tell that two samples are the same face in the same picture."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._parallel import parallel_map, slices
 from ._face import Face
 from ._photo import digest_numbers
 
 Value = TypeVar("Value")
+Place = tuple[complex, float]
 
 # Two people's eyes are never this close, in eye distances; two detectors' always are.
 _SAME_PLACE = 0.75
@@ -28,39 +28,74 @@ def fingerprint(sample: Face | ArrayLike) -> str:
     Returns
     -------
     str
-        A hash of the pixels or values. For a face with eyes, "@" follows, with the
-        x and y of their middle and their distance.
+        A hash of the pixels or values. For a face with eyes or a box, "@" follows,
+        with its :attr:`Face.place`.
     """
     if not isinstance(sample, Face):
         return digest_numbers(sample)
-    if not sample.has_eyes:
+    if sample.place is None:
         return sample.photo.digest()
-    right, left = sample.complex_eyes
-    middle = (right + left) / 2
-    place = f"{middle.real:.0f},{middle.imag:.0f},{math.ceil(abs(left - right))}"
+    middle, distance = sample.place
+    place = f"{middle.real:.0f},{middle.imag:.0f},{math.ceil(distance)}"
     return f"{sample.photo.digest()}@{place}"
 
 
-def fingerprints(samples: Sequence[Face | ArrayLike] | np.ndarray) -> list[str]:
-    """Apply :func:`fingerprint` to many samples, on all cores.
+def is_same_place(first: Place | None, second: Place | None) -> bool:
+    """Say whether two places in one photo are one face's.
 
     Parameters
     ----------
-    samples : sequence of Face or of array-like
-        A photo remembers its digest, so it is decoded for this only once.
+    first, second : (complex, float) or None
+        Each is a :attr:`Face.place`. None stands for any face in the photo.
 
     Returns
     -------
-    list of str
-        One for each.
+    bool
+        True however exactly each was located.
     """
-    parts = [samples[part] for part in slices(len(samples), 64)]
-    results = parallel_map(_each, parts, name="Reading photos")
-    return [key for keys in results for key in keys]
+    if first is None or second is None:
+        return True
+    return abs(first[0] - second[0]) < _SAME_PLACE * max(first[1], second[1])
 
 
-def _each(samples: Iterable[Face | ArrayLike]) -> list[str]:
-    return list(map(fingerprint, samples))
+def exact_key(sample: Face | ArrayLike) -> Hashable:
+    """Return a key under which what is computed from a sample may be reused.
+
+    Parameters
+    ----------
+    sample : Face or array-like
+        No file is decoded.
+
+    Returns
+    -------
+    hashable
+        Equal only for samples that agree in everything but their names.
+    """
+    if not isinstance(sample, Face):
+        return digest_numbers(sample)
+    return tuple(
+        (vars(sample) | {"photo": sample.photo.checksum(), "name": ""}).values()
+    )
+
+
+def distinct(keys: Iterable[Hashable]) -> tuple[np.ndarray, np.ndarray]:
+    """Find the repeats among some keys.
+
+    Parameters
+    ----------
+    keys : iterable of hashable
+        Such as each sample's :func:`exact_key`.
+
+    Returns
+    -------
+    firsts : ndarray of shape (n_distinct,)
+        Where each distinct key first comes.
+    positions : ndarray of shape (n_keys,)
+        Where each key is among those.
+    """
+    first: dict[Hashable, int] = {}
+    firsts = [first.setdefault(key, i) for i, key in enumerate(keys)]
+    return np.unique(firsts, return_inverse=True)
 
 
 class FingerprintIndex(Generic[Value]):
@@ -124,12 +159,14 @@ class FingerprintIndex(Generic[Value]):
             None if the face is new.
         """
         digest, _, place = key.partition("@")
-        entries = self._entries.get(digest, [])
-        return next((value for other, value in entries if _near(place, other)), None)
+        for other, value in self._entries.get(digest, []):
+            if is_same_place(_parse(place), _parse(other)):
+                return value
+        return None
 
 
-def _near(first: str, second: str) -> bool:
-    if not (first and second):
-        return True
-    (*a, a_size), (*b, b_size) = (map(float, p.split(",")) for p in (first, second))
-    return math.dist(a, b) < _SAME_PLACE * max(a_size, b_size)
+def _parse(place: str) -> Place | None:
+    if not place:
+        return None
+    x, y, distance = map(float, place.split(","))
+    return complex(x, y), distance

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import os
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeAlias
 
@@ -54,8 +55,8 @@ class Photo:
             self.source.flags.writeable = False
         self._keeps = False
         self._decoded: tuple[np.ndarray, int] | None = None
-        self._viewed: tuple[np.ndarray, Image.Image] | None = None
-        self._digests: dict[tuple[int, ...], str] = {}
+        self._views: tuple[tuple[Image.Image, int], ...] = ()
+        self._hashes: dict[Hashable, str] = {}
 
     def __repr__(self) -> str:
         return f"Photo({self.name!r})"
@@ -64,12 +65,13 @@ class Photo:
         return np.array(self.pixels(), dtype, copy=copy)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_decoded": None, "_viewed": None}
+        return vars(self) | {"_decoded": None, "_views": ()}
 
     @property
     def n_kept_bytes(self) -> int:
         """The memory that decoded pixels take; see :meth:`kept`."""
-        return sum(kept[0].nbytes for kept in (self._decoded, self._viewed) if kept)
+        viewed = sum(i.width * i.height * len(i.getbands()) for i, _ in self._views)
+        return viewed + (self._decoded[0].nbytes if self._decoded else 0)
 
     def kept(self) -> Self:
         """Return the same photo, keeping what it decodes for as long as it lives.
@@ -112,13 +114,15 @@ class Photo:
         span : int
             How many of the photo's pixels one of the image's spans.
         """
+        # The earliest that serves, so that what else was asked for changes nothing.
+        for image, span in self._views:
+            if _suffices(image.size, span, side, step):
+                return image, span
         pixels, span = self._pixels(side, step)
-        viewed = self._viewed
-        if viewed is None or viewed[0] is not pixels:
-            viewed = pixels, _as_image(pixels)
+        view = _as_image(pixels), span
         if self._keeps:
-            self._viewed = viewed
-        return viewed[1], span
+            self._views += (view,)
+        return view
 
     def digest(self) -> str:
         """Hash the picture, whatever its name, format or pixel type.
@@ -128,28 +132,56 @@ class Photo:
         str
             24 hexadecimal digits.
         """
-        stamp: tuple[int, ...] = ()
+        return self._remembered(self._hash_pixels)
+
+    def checksum(self) -> str:
+        """Hash the photo as it came, which is quicker, since no file is decoded.
+
+        Returns
+        -------
+        str
+            The same for exact copies of a file; for an array, its :meth:`digest`.
+        """
+        return self._remembered(self._hash_source)
+
+    def _hash_pixels(self) -> str:
+        pixels = self.pixels()
+        step = max(1, min(pixels.shape[:2]) // 256)
+        grey = to_grey(pixels[::step, ::step], white_level(pixels))
+        return digest_numbers(np.rint(255 * grey))
+
+    def _hash_source(self) -> str:
+        if isinstance(self.source, np.ndarray):
+            return self.digest()
+        source = self.source
+        content = source.read_bytes() if isinstance(source, Path) else source
+        return hashlib.sha256(content).hexdigest()
+
+    def _remembered(self, compute: Callable[[], str]) -> str:
+        """Compute a hash once, or again if the file has changed."""
+        key: Hashable = compute.__name__
         if isinstance(self.source, Path) and self.source.exists():
             stat = self.source.stat()
-            stamp = stat.st_mtime_ns, stat.st_size
-        if stamp not in self._digests:
-            pixels = self.pixels()
-            step = max(1, min(pixels.shape[:2]) // 256)
-            grey = to_grey(pixels[::step, ::step], white_level(pixels))
-            self._digests[stamp] = digest_numbers(np.rint(255 * grey))
-        return self._digests[stamp]
+            key = key, stat.st_mtime_ns, stat.st_size
+        if key not in self._hashes:
+            self._hashes[key] = compute()
+        return self._hashes[key]
 
     def _pixels(self, side: float, step: float) -> tuple[np.ndarray, int]:
         if isinstance(self.source, np.ndarray):
             return self.source, 1
-        if decoded := self._decoded:
-            pixels, span = decoded
-            if span == 1 or (span <= step and max(pixels.shape[:2]) >= side):
-                return decoded
+        decoded = self._decoded
+        if decoded and _suffices(decoded[0].shape[:2], decoded[1], side, step):
+            return decoded
         decoded = decode(self.source, self.name or "Photo", side, step)
         if self._keeps:
             self._decoded = decoded
         return decoded
+
+
+def _suffices(size: tuple[int, ...], span: int, side: float, step: float) -> bool:
+    """Say whether a decoded image has the detail that is asked for."""
+    return span == 1 or (span <= step and max(size) >= side)
 
 
 def _as_image(pixels: np.ndarray) -> Image.Image:

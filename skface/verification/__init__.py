@@ -1,8 +1,11 @@
 """The verifiers, and the system that joins them to features and a threshold."""
 
+from ._background import spread_over_people
 from ._base import BaseVerifier, TooFewPeopleError, VerifierMixin
+from ._calibration import Calibration, CrossValidation
 from ._cohort import CohortNormalizer
 from ._cosine import CosineVerifier
+from ._decision import Decision
 from ._embedding import EmbeddingVerifier
 from ._face_verifier import FaceVerifier
 from ._gmm import GMMUBMVerifier
@@ -10,13 +13,15 @@ from ._mlp import MLPVerifier
 from ._open_set import OpenSetClassifier
 from ._operating_point import USUAL_FAR, OperatingPoint, far_curve, trials_needed
 from ._plda import PLDAVerifier
-from ._samples import regular, spread_over_people
 
 __all__ = [
     "USUAL_FAR",
     "BaseVerifier",
+    "Calibration",
     "CohortNormalizer",
     "CosineVerifier",
+    "CrossValidation",
+    "Decision",
     "EmbeddingVerifier",
     "FaceVerifier",
     "GMMUBMVerifier",
@@ -27,7 +32,6 @@ __all__ = [
     "TooFewPeopleError",
     "VerifierMixin",
     "far_curve",
-    "regular",
     "spread_over_people",
     "trials_needed",
 ]

@@ -1,18 +1,40 @@
 """Fit the features, and make the verifier's background."""
 
 from functools import partial
-from itertools import chain
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from .._parallel import parallel_map, slices
-from .._validation import check_count, object_array
-from ..alignment import FaceVariant, degraded_copies, turned_copies
-from ._samples import as_rows, map_faces, regular, spread_over_people
+from .._pipelines import as_rows, transform
+from .._validation import check_count, group_rows, object_array, stack_rows
+from ..alignment import FaceVariant, cropped_copies, degraded_copies, turned_copies
+from ..detection import FaceTable, read_faces
 
-_BATCH = 32
 _MOST_TURNS_PER_FACE = 3
+
+
+def spread_over_people(labels: np.ndarray, most: int) -> np.ndarray:
+    """Pick rows for a background, keeping at least three of a person together.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (n_samples,)
+        Who is in each sample.
+    most : int
+        The most rows to pick.
+
+    Returns
+    -------
+    ndarray of shape (min(n_samples, most),)
+        Sorted rows.
+    """
+    groups = group_rows(labels)[1]
+    share = max(3, most // len(groups))
+    # A fixed shuffle, since sorted labels may follow a site or a date.
+    order = np.random.default_rng(0).permutation(len(groups))
+    first = [groups[i][:share] for i in order]
+    rest = [groups[i][share:] for i in order]
+    return np.sort(np.concatenate(first + rest)[:most])
 
 
 def fit_features(
@@ -26,8 +48,8 @@ def fit_features(
     others = np.delete(np.arange(len(faces)), chosen)
     rows = np.empty(len(faces), object)
     rows[chosen] = object_array(_fit_transform(features, faces[chosen], labels[chosen]))
-    rows[others] = describe(features, faces[others])
-    return features, regular(rows)
+    rows[others] = transform_in_batches(features, faces[others])
+    return features, stack_rows(rows)
 
 
 def _fit_transform(
@@ -38,36 +60,47 @@ def _fit_transform(
     return as_rows(features.fit(faces, labels).transform(faces))
 
 
-def describe(features: BaseEstimator, faces: np.ndarray) -> np.ndarray:
-    """Transform faces in batches, into a 1-D array of their features."""
-    batches = [faces[part] for part in slices(len(faces), _BATCH)]
-    task = partial(map_faces, partial(_transform, features), None, "largest")
-    results = parallel_map(task, batches, name="Describing")
-    return object_array(chain.from_iterable(results))
+def transform_in_batches(features: BaseEstimator, faces: np.ndarray) -> np.ndarray:
+    """Return each face's features, as a 1-D array of arrays."""
+    table = read_faces(faces, describe=partial(fill_features, features))
+    return table.require().column("sample")
 
 
-def _transform(features: BaseEstimator, faces: np.ndarray) -> np.ndarray:
-    return as_rows(features.transform(faces))
+def fill_features(features: BaseEstimator | None, table: FaceTable) -> None:
+    """Make each face's features its ``sample``."""
+    table.fill("sample", transform(features, table.column("face")))
 
 
 def make_copies(
-    faces: np.ndarray, labels: np.ndarray, n_degraded: int, n_turned: int
+    faces: np.ndarray,
+    labels: np.ndarray,
+    n_degraded: int,
+    n_turned: int,
+    n_cropped: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return changed copies, spread over the faces, and their labels."""
     order = np.random.default_rng(0).permutation(len(faces))
-    spoilt = np.resize(order, check_count(n_degraded, "n_degraded", 0))
+    degraded = np.resize(order, check_count(n_degraded, "n_degraded", 0))
     turned = np.tile(order[::-1], _MOST_TURNS_PER_FACE)
     turned = turned[: check_count(n_turned, "n_turned", 0)]
-    copies = np.append(degraded_copies(faces[spoilt]), turned_copies(faces[turned]))
-    return copies, labels[np.append(spoilt, turned)]
+    # The window of a face without eyes never passes the photo's border.
+    cropped = order[[faces[i].has_eyes for i in order]]
+    cropped = cropped[: check_count(n_cropped, "n_cropped", 0)]
+    copies = [
+        degraded_copies(faces[degraded]),
+        turned_copies(faces[turned]),
+        cropped_copies(faces[cropped]),
+    ]
+    return np.concatenate(copies), labels[np.concatenate([degraded, turned, cropped])]
 
 
 def require_variants(features: BaseEstimator, faces: np.ndarray) -> None:
     """Refuse features that would give a face's original for each of its variants."""
     moved = object_array(FaceVariant(face, shift=(0.1, 0.1)) for face in faces)
-    before, after = _transform(features, faces), _transform(features, moved)
+    before, after = transform(features, faces), transform(features, moved)
     if all(map(np.array_equal, before, after)):
         raise ValueError(
-            "extension, n_degraded and n_turned have no effect on these features. "
-            "Start them with a FaceNormalizer, or apply what each FaceVariant asks for."
+            "extension, n_degraded, n_turned and n_cropped have no effect on these "
+            "features. Start them with a FaceNormalizer, or apply what each "
+            "FaceVariant asks for."
         )

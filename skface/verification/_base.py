@@ -14,6 +14,7 @@ from .._parallel import parallel_map, stack
 from .._scoring import ClientScoresMixin
 from .._validation import as_labels, check_labels, check_samples, group_rows, listing
 from ..metrics import Trials, client_columns, equal_error_rate
+from ..networks import Network
 
 
 class TooFewPeopleError(ValueError):
@@ -223,6 +224,38 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         ones = np.ones(n, templates.dtype)
         members = sparse.csr_array((ones, np.arange(n), np.append(starts, n)))
         return (members @ templates.reshape(n, -1)).reshape(-1, *templates.shape[1:])
+
+    def quality(self, samples: np.ndarray) -> np.ndarray:
+        """Say how well each sample can be judged; by default, nothing is known.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples, ...)
+            From :meth:`prepare`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Below 1 for a face that is too blurred, small, dark or compressed.
+        """
+        return np.full(len(samples), np.inf)
+
+    def for_network(self, network: Network) -> tuple["BaseVerifier", bool]:
+        """Take from a network's record what this verifier can use; by default, nothing.
+
+        Parameters
+        ----------
+        network : skface.networks.Network
+            The network whose vectors will be compared.
+
+        Returns
+        -------
+        verifier : BaseVerifier
+            The one to use.
+        has_curve : bool
+            Whether the record's curve gives the FAR of its scores.
+        """
+        return self, False
 
     def forget(self, labels: np.ndarray) -> None:
         """Drop what the background holds of some people; by default, nothing.

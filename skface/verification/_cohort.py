@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .._parallel import parallel_map, stack
-from .._validation import check_count, group_rows, object_array
+from .._validation import check_count, check_positive, group_rows, object_array
 from ..metrics import client_columns
 from ._base import BaseVerifier, TooFewPeopleError, check_verifier, labelled
 from ._cosine import CosineVerifier
 
-_FEWEST_MEMBERS = 3
+_FEWEST_MEMBERS, _MOST_MEASURED = 3, 32
 
 
 class CohortNormalizer(BaseVerifier):
@@ -26,12 +26,19 @@ class CohortNormalizer(BaseVerifier):
     the same for a cohort of any size. With fewer than two others there is no spread,
     and the score is only centred.
 
+    A small cohort tells little of how strangers score against somebody whom the
+    verifier was not trained on. With ``spread``, such a client's score is centred and
+    divided by a fixed deviation instead. T-norm takes over as the cohort fills up.
+
     Parameters
     ----------
     verifier : BaseVerifier, optional
         By default a :class:`CosineVerifier`.
     max_cohort : int, default=500
         Most people in the cohort, which bounds the cost of a score.
+    spread : float, optional
+        That deviation, as a share of how much higher a sample scores against itself
+        than against the cohort.
     n_jobs : int, optional
         Number of threads for enrolment; all cores by default.
 
@@ -42,7 +49,9 @@ class CohortNormalizer(BaseVerifier):
     classes_ : ndarray of shape (n_clients,)
         The clients, sorted.
     cohort_labels_, cohort_templates_ : ndarrays with one entry per member
-        When a member is removed, a client who is not yet one takes their place.
+        Without ``spread``, a client takes the place of a member who is removed.
+    centre_, deviation_ : float
+        With ``spread``, the mean score against the cohort, and the fixed deviation.
 
     See Also
     --------
@@ -67,10 +76,12 @@ class CohortNormalizer(BaseVerifier):
         verifier: BaseVerifier | None = None,
         *,
         max_cohort: int = 500,
+        spread: float | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.verifier = verifier
         self.max_cohort = max_cohort
+        self.spread = spread
         self.n_jobs = n_jobs
 
     @property
@@ -109,7 +120,18 @@ class CohortNormalizer(BaseVerifier):
         ]
         made = parallel_map(self._template, jobs, self.n_jobs, "Making the cohort")
         self.cohort_labels_, self.cohort_templates_ = names, stack(made, len(jobs))
+        if self.spread is not None:
+            check_positive(self.spread, "spread")
+            self._measure(samples[[groups[i][0] for i in chosen[:_MOST_MEASURED]]])
         return self.clear()
+
+    def _measure(self, samples: np.ndarray) -> None:
+        alone = [self.make_template(samples[i : i + 1]) for i in range(len(samples))]
+        highest = self.verifier_.compare(samples, np.array(alone)).diagonal().mean()
+        self.centre_ = float(
+            self.verifier_.compare(samples, self.cohort_templates_).mean()
+        )
+        self.deviation_ = float(self.spread * (highest - self.centre_)) or 1.0
 
     def prepare(self, X: ArrayLike) -> np.ndarray:
         return self.verifier_.prepare(X)
@@ -132,21 +154,30 @@ class CohortNormalizer(BaseVerifier):
         labels: np.ndarray | None = None,
     ) -> np.ndarray:
         members = self.cohort_labels_
-        if len(members) < min(_FEWEST_MEMBERS, self.n_cohort_):
-            raise TooFewPeopleError(
-                "Removals have left fewer than three people in the cohort, too few to "
-                "score with. Fit again; for a gallery, make a new one."
-            )
-        claims = np.full(len(templates), None) if labels is None else labels
         scores = self.verifier_.compare(samples, templates, labels)
+        if len(members) < min(_FEWEST_MEMBERS, self.n_cohort_):
+            if self.spread is None:
+                raise TooFewPeopleError(
+                    "Removals have left fewer than three people in the cohort, too few "
+                    "to score with. Fit again; for a gallery, make a new one."
+                )
+            return (scores - self.centre_) / self.deviation_
+        claims = np.full(len(templates), None) if labels is None else labels
+        own = client_columns(members, claims)
         cohort = self.verifier_.compare(samples, self.cohort_templates_, members)
-        return _t_norm(scores, cohort, client_columns(members, claims))
+        normalized = _t_norm(scores, cohort, own)
+        if self.spread is None:
+            return normalized
+        share = np.where(own < 0, 1 - len(members) / self.max_cohort, 0)
+        return normalized + share * (
+            (scores - self.centre_) / self.deviation_ - normalized
+        )
 
     def forget(self, labels: np.ndarray) -> None:
         self.verifier_.forget(labels)
         stay = client_columns(labels, self.cohort_labels_) < 0
         outside = np.flatnonzero(client_columns(self.cohort_labels_, self.classes_) < 0)
-        join = outside[: self.n_cohort_ - stay.sum()]
+        join = outside[: self.n_cohort_ - stay.sum() if self.spread is None else 0]
         self.cohort_labels_ = self.cohort_labels_[stay]
         self.cohort_templates_ = self.cohort_templates_[stay]
         if len(join):

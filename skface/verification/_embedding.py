@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 
 from .._linalg import unit_rows
 from .._validation import check_positive
+from ..networks import Network
 from ._base import BaseVerifier
 
 _QUALITY_EXPONENT = 3
@@ -33,8 +34,8 @@ class EmbeddingVerifier(BaseVerifier):
         Taken off each unit vector first.
     full_length : float, None or "auto", default="auto"
         The length of a good photo's vector. None gives the plain cosine. For both
-        parameters, "auto" is what suits SFace if a :class:`FaceVerifier`'s features
-        are that network, and otherwise None.
+        parameters, "auto" is what the network's record says, if the features of a
+        :class:`FaceVerifier` end in one that has a record, and otherwise None.
     n_jobs : int, optional
         Number of threads for enrolment; all cores by default.
 
@@ -116,29 +117,30 @@ class EmbeddingVerifier(BaseVerifier):
                 f"{clients.shape[1]}."
             )
         scores = probes @ clients.T
-        quality = self.quality(samples)
+        damping = self._damping(samples)
         # A good probe gives the factor 1, whatever the template.
-        if (poor := quality < 1).any():
-            scores[poor] *= np.maximum(quality[poor, None], self.quality(templates))
+        if (poor := damping < 1).any():
+            scores[poor] *= np.maximum(damping[poor, None], self._damping(templates))
         return scores.astype(float)
 
     def quality(self, samples: np.ndarray) -> np.ndarray:
-        """Return the factor on each face's score against one that is no better.
+        return self._lengths(samples) / _TOO_POOR
 
-        Parameters
-        ----------
-        samples : ndarray of shape (n_samples, n_features + 3)
-            From :meth:`prepare`, or templates.
+    def for_network(self, network: Network) -> tuple[BaseVerifier, bool]:
+        params, known = self.get_params(), network.statistics
+        auto = {name for name in known if isinstance(params.get(name), str)}
+        params |= {name: np.float32(known[name]) for name in auto}
+        return type(self)(**params), auto == {"centre", "full_length"}
 
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            From 0 to 1.
-        """
+    def _lengths(self, samples: np.ndarray) -> np.ndarray:
+        """Return each vector's length, as a share of a good photo's."""
         if self.full_length in (None, "auto"):
             return np.ones(len(samples), samples.dtype)
-        shares = samples[:, _LENGTH] / check_positive(self.full_length, "full_length")
-        return np.minimum(shares, 1) ** _QUALITY_EXPONENT
+        return samples[:, _LENGTH] / check_positive(self.full_length, "full_length")
+
+    def _damping(self, samples: np.ndarray) -> np.ndarray:
+        """Return the factor on each face's score against one that is no better."""
+        return np.minimum(self._lengths(samples), 1) ** _QUALITY_EXPONENT
 
     def points(self, samples: np.ndarray) -> np.ndarray:
         """Return vectors whose products are the scores, for faces of like quality.
@@ -153,22 +155,7 @@ class EmbeddingVerifier(BaseVerifier):
         ndarray of shape (n_samples, n_features)
             A good face's has length 1.
         """
-        return samples[:, _DIRECTION] * np.sqrt(self.quality(samples))[:, None]
-
-    def too_poor(self, samples: np.ndarray) -> np.ndarray:
-        """Tell which faces could hardly match another photo of their kind.
-
-        Parameters
-        ----------
-        samples : ndarray of shape (n_samples, n_features + 3)
-            From :meth:`prepare`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            True for a face that is too blurred, small, dark or compressed.
-        """
-        return self.quality(samples) < _TOO_POOR**_QUALITY_EXPONENT
+        return samples[:, _DIRECTION] * np.sqrt(self._damping(samples))[:, None]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

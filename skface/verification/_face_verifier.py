@@ -2,35 +2,47 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain, compress, islice
+from itertools import chain, groupby, islice
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._parallel import even_slices, parallel_map, stack, using_jobs
+from .._parallel import even_slices, parallel_map, slices, stack, using_jobs
+from .._pipelines import as_rows, last_step, learns, transform
 from .._validation import (
     as_labels,
     check_bags,
+    check_choice,
     check_count,
     check_labels,
     group_rows,
     labels_or_none,
     listing,
     object_array,
+    stack_rows,
 )
-from ..alignment import WindowExtension
-from ..detection import Detector, NoFaceError, no_face_message
+from ..alignment import WindowExtension, sharpness
+from ..detection import Detector, FaceTable, no_face_message, read_faces
 from ..metrics import Trials
-from ..photos import FingerprintIndex, Samples, as_faces, fingerprint, sample_names
-from ._background import describe, fit_features, make_copies, require_variants
+from ..photos import FingerprintIndex, Samples, as_faces, cut_out, distinct, exact_key
+from ._background import (
+    fill_features,
+    fit_features,
+    make_copies,
+    require_variants,
+    spread_over_people,
+    transform_in_batches,
+)
 from ._base import (
     BaseVerifier,
     VerifierMixin,
@@ -38,23 +50,26 @@ from ._base import (
     enrolled_columns,
     require_clients,
 )
-from ._operating_point import USUAL_FAR, OperatingPoint
-from ._pairs import distinct, score_pairs
-from ._samples import as_rows, decoded_runs, map_faces, regular, spread_over_people
-from ._sface import known_operating_point, suited_verifier
-from ._training_set import TrainingSet
+from ._calibration import Calibration
+from ._decision import Decision
+from ._operating_point import OperatingPoint
+from ._pairs import score_pairs
 
-_PROBE_BATCH, _WINDOW_BATCH = 128, 330
+_PROBE_BATCH, _WINDOW_BATCH, _MOST_SCORES = 128, 330, 2**23
+# Photos that will be needed again stay decoded in this much memory.
+_KEPT_BYTES = 2**29
+
+#: One person's faces, their label, and their template so far.
+Enrolment = tuple[FaceTable, Hashable, np.ndarray | None]
 
 
 class FaceVerifier(VerifierMixin, BaseEstimator):
     """Features, a verifier and a threshold: enrol, verify and identify people.
 
-    The features and the background are fitted on the original images. Clients are
-    then enrolled one at a time, and probes scored in batches, so memory does not
-    grow with the number of images or windows. A photo in which the detector finds
-    no face is skipped in training, with a warning, and scores minus infinity as a
-    probe.
+    The features and the background are fitted on the original images. Photos are
+    decoded, and windows made, a few at a time, so neither fills the memory. A photo
+    in which the detector finds no face is skipped in training, with a warning, and
+    scores minus infinity as a probe.
 
     Parameters
     ----------
@@ -68,8 +83,12 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     detector : detector, optional
         Finds the faces: a :class:`FaceDetector`, an :class:`EyeLocator`, or any
         object whose ``detect(photo)`` gives a list of :class:`Face`, largest first.
-    which_face : {"largest", "central"}, default="largest"
-        The face that a photo of several means, unless its eyes are given.
+    calibration : Calibration, optional
+        Makes ``fit`` set the threshold. Without it, only a pretrained network that
+        has a curve gives one, for a FAR of 1%, until :meth:`calibrate` is called.
+    which_face : {"main", "largest", "central"}, default="main"
+        The face that a photo of several means, unless its eyes or box are given.
+        "main" is a large one that is plainly at the centre, or else the largest.
     max_background : int or None, default=None
         Most images to fit the features and the background on.
     max_feature_images : int or None, default=None
@@ -82,6 +101,9 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     n_turned : int, default=0
         Most copies to add in which the head is turned a little, up to three of each
         image. They stand in for the other poses that a small background lacks.
+    n_cropped : int, default=0
+        Most copies to add as if the photo ended close around the face, one of each
+        image. Two people then do not match just because both photos are tight crops.
     n_jobs : int, optional
         Number of threads for every part that does not set its own; all cores by
         default.
@@ -95,6 +117,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     operating_point_ : OperatingPoint
         The threshold and its error rates, after :meth:`calibrate`. The recipe "sface"
         has one for a FAR of 1% as soon as it is fitted.
+    margins_ : dict
+        The clients who have had images enrolled since the threshold was set, each with
+        how much higher theirs is: 0, unless a trained system has a ``calibration``.
+    has_eyes_ : bool
+        Whether the faces that it was fitted on had eyes, or were taken as cropped.
     skipped_ : list of str
         Images with no face in the last ``fit``, ``fit_background`` or ``enroll``.
 
@@ -113,6 +140,9 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     (2, 4)
     """
 
+    verifier_: BaseVerifier
+    margins_: dict[Any, float]
+
     def __init__(
         self,
         features: BaseEstimator | None,
@@ -120,22 +150,26 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         extension: WindowExtension | None = None,
         detector: Detector | None = None,
         *,
-        which_face: str = "largest",
+        calibration: Calibration | None = None,
+        which_face: str = "main",
         max_background: int | None = None,
         max_feature_images: int | None = None,
         n_degraded: int = 0,
         n_turned: int = 0,
+        n_cropped: int = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.features = features
         self.verifier = verifier
         self.extension = extension
         self.detector = detector
+        self.calibration = calibration
         self.which_face = which_face
         self.max_background = max_background
         self.max_feature_images = max_feature_images
         self.n_degraded = n_degraded
         self.n_turned = n_turned
+        self.n_cropped = n_cropped
         self.n_jobs = n_jobs
 
     @property
@@ -145,14 +179,25 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
 
     @property
     def threshold_(self) -> float:
-        """The lowest score that :meth:`verify` accepts."""
+        """The lowest score that :meth:`verify` accepts, before any ``margins_``."""
         return self._operating_point().threshold
 
     @property
     def pretrained(self) -> bool:
         """Whether no part learns, so that faces can be compared with no fit."""
-        parts = [p for p in (self.verifier, self.features) if p is not None]
-        return not any(get_tags(part).requires_fit for part in parts)
+        return not (learns(self.features) or learns(self.verifier))
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether faces can be described and compared: it is fitted or pretrained."""
+        return self.__sklearn_is_fitted__() or self.pretrained
+
+    @property
+    def margin(self) -> float:
+        """How much higher the threshold would be for a client enrolled now."""
+        if self.pretrained or self.calibration is None:
+            return 0.0
+        return self.calibration.margin_above(self._operating_point())
 
     def fit(self, X: Samples, y: ArrayLike) -> Self:
         """Fit the background and enrol the clients.
@@ -170,8 +215,13 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             Fitted.
         """
         with using_jobs(self.n_jobs):
-            data = self._read(self._samples(X, reset=True), y)
-            return self._enroll(data, self._fit_background(data, labelled=True))
+            table, labels = self._fit_background(X, y, enrolls=True)
+            self._enroll(table, labels)
+            if self.calibration and not hasattr(self, "operating_point_"):
+                faces = stack_rows(table.column("face"))
+                result = self.calibration.cross_validate(clone(self), faces, labels)
+                self.operating_point_ = result.operating_point
+        return self
 
     def fit_background(self, X: Samples, y: ArrayLike | None = None) -> Self:
         """Fit the features and the background, and forget any clients and threshold.
@@ -190,9 +240,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             With nobody enrolled.
         """
         with using_jobs(self.n_jobs):
-            samples = self._samples(X, reset=True)
-            data = self._read(samples, np.arange(len(samples)) if y is None else y)
-            self._fit_background(data, labelled=y is not None)
+            self._fit_background(X, y, enrolls=False)
         return self
 
     def enroll(self, X: Samples, y: ArrayLike) -> Self:
@@ -214,7 +262,10 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         with using_jobs(self.n_jobs):
-            return self._enroll(self._read(self._samples(X), y))
+            changed = self._enroll(*self._read_clients(self.validate(X), y))
+        if hasattr(self, "operating_point_"):
+            self.margins_ = self.margins_ | dict.fromkeys(changed, self.margin)
+        return self
 
     def without_people(self, labels: Mapping[Any, Hashable] | None = None) -> Self:
         """Return a copy that is ready to use, and holds nobody's name or fingerprint.
@@ -228,16 +279,16 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         FaceVerifier
-            The same features and background, with nobody enrolled. It has the
-            recipe's own threshold if there is one, and otherwise this model's.
+            The same features, background and threshold, with nobody enrolled.
         """
         model = copy.copy(self)
-        model.features_, verifier = self._parts()
-        model.verifier_ = copy.deepcopy(copy.copy(verifier).clear())
+        if not self.__sklearn_is_fitted__():
+            model._reset()
+            check_is_fitted(model)
+        model.verifier_ = copy.deepcopy(copy.copy(model.verifier_).clear())
         model.verifier_.relabel(labels or {})
-        model.background_images_, model.client_images_, model.skipped_ = {}, {}, []
-        if point := known_operating_point(self, USUAL_FAR):
-            model.operating_point_ = point
+        model.background_images_, model.client_images_ = {}, {}
+        model.margins_, model.skipped_ = {}, []
         return model
 
     def remove(self, labels: Hashable | Iterable[Hashable]) -> Self:
@@ -259,6 +310,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         for label in labels:
             self.background_images_.pop(label, None)
             self.client_images_.pop(label, None)
+            self.margins_.pop(label, None)
         self.skipped_: list[str] = []
         return self
 
@@ -276,46 +328,92 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_features)
             The output of ``features``.
         """
-        samples = self._samples(X)
-        vectors = object_array(self._map(self._features, samples, "Describing"))
-        if missing := [i for i, vector in enumerate(vectors) if vector is None]:
-            raise NoFaceError(no_face_message(sample_names(samples)[missing]))
+        fill = partial(fill_features, self._ready().features_)
+        samples = self.validate(X)
+        vectors = self._read(samples, fill).require(len(samples)).samples
         if vectors[0].ndim != 1:
             raise ValueError(
                 "transform needs features that give one vector per face; these give "
                 f"arrays of shape {vectors[0].shape}."
             )
-        return np.stack(list(vectors))
+        return vectors
 
-    def make_template(
-        self,
-        faces: np.ndarray,
-        label: Hashable = None,
-        earlier: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """Make one person's template, with the extension, and enrol nobody.
+    def validate(self, X: Any, *, reset: bool = False) -> np.ndarray:
+        """Check the input, without reading any photo.
 
         Parameters
         ----------
-        faces : ndarray of shape (n_faces,)
-            Faces that have been found.
-        label : hashable, optional
-            The person, who may be in the background.
-        earlier : ndarray, optional
-            Their template so far.
+        X : list of Face or of photos
+            With no ``features``, what the verifier takes.
+        reset : bool, default=False
+            Whether to remember the number of features, as ``fit`` does.
 
         Returns
         -------
-        ndarray
+        ndarray of shape (n_samples,)
+            A :class:`Face` or an array for each sample.
+        """
+        check_choice(self.which_face, "which_face", ("main", "largest", "central"))
+        if self.features is not None:
+            return as_faces(X)
+        n_copies = self.n_cropped or self.n_turned or self.n_degraded
+        if self.extension or self.detector or n_copies:
+            raise ValueError(
+                "extension, detector, n_cropped, n_turned and n_degraded need faces, "
+                "so features must not be None."
+            )
+        check_bags(self, X, reset=reset)  # Here, errors can name the right sample.
+        return object_array(as_rows(X))
+
+    def read(
+        self, samples: np.ndarray, *, every_face: bool = False, to_enroll: bool = False
+    ) -> FaceTable:
+        """Find and describe the faces in photos, for :meth:`decide` or for enrolment.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples,)
+            From :meth:`validate`. One that cannot be read does not stop the others.
+        every_face : bool, default=False
+            Take all of a photo's faces, and not only the one that it means.
+        to_enroll : bool, default=False
+            Add the faces' keys, and judge their sharpness for trained features. A model
+            that is not ready yet describes nothing, and cuts the faces out to train on.
+
+        Returns
+        -------
+        skface.detection.FaceTable
+            A row for each face, or for a photo that gave none.
+        """
+        model = self._ready() if self.is_ready else self
+        return self._read(
+            samples,
+            partial(model._describe, is_strict=to_enroll),
+            which="all" if every_face else self.which_face,
+            count=True,
+            keys=to_enroll,
+            kept_bytes=_KEPT_BYTES if to_enroll and self.extension else 0,
+        )
+
+    def make_templates(self, people: Sequence[Enrolment]) -> np.ndarray:
+        """Make templates, with the extension, and enrol nobody.
+
+        Parameters
+        ----------
+        people : list of (FaceTable, label, ndarray or None)
+            For each template: faces from :meth:`read`; whose they are, since that
+            person may be in the background; and their template so far.
+
+        Returns
+        -------
+        ndarray of shape (n_people, ...)
             What the verifier's ``compare`` takes.
         """
-        verifier = self._parts()[1]
-        batches: Iterable[np.ndarray] = map(self.prepare, self._window_batches(faces))
-        if not verifier.additive:
-            batches = [np.concatenate(list(batches))]
-        for batch in batches:
-            earlier = verifier.make_template(batch, label, earlier)
-        return np.asarray(earlier)
+        is_quick = self.verifier_.additive and not self.extension
+        parts = even_slices(len(people), _PROBE_BATCH if is_quick else 1)
+        batches = [people[part] for part in parts]
+        made = parallel_map(self._templates, batches, self.n_jobs, "Enrolling")
+        return stack(chain.from_iterable(made), len(people))
 
     def prepare(self, faces: np.ndarray) -> np.ndarray:
         """Turn faces into what the verifier's ``compare`` takes.
@@ -330,7 +428,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         ndarray of shape (n_faces, ...)
             Their features, after the verifier's ``prepare``.
         """
-        return self._parts()[1].prepare(self._features(faces))
+        model = self._ready()
+        return model.verifier_.prepare(transform(model.features_, faces))
 
     def score_samples(self, X: Samples | ArrayLike) -> np.ndarray:
         """Score each sample against each client.
@@ -346,7 +445,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             The columns follow ``classes_``. A photo with no face has minus infinity.
         """
         require_clients(self)
-        return self._scores(self._samples(X), slice(None))
+        return self._scores(self.validate(X), slice(None))[1]
 
     def score_claims(self, X: Samples, claims: ArrayLike) -> np.ndarray:
         """Score each sample against the client that it claims to be.
@@ -363,15 +462,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         ndarray of shape (n_samples,)
             Minus infinity for a photo with no face.
         """
-        require_clients(self)
-        samples, claims = self._samples(X), np.asarray(claims, dtype=object)
-        if claims.ndim and claims.shape != (len(samples),):
-            raise ValueError(
-                f"X has {len(samples)} samples, but there are {claims.size} claims."
-            )
-        claimed = enrolled_columns(self.classes_, np.broadcast_to(claims, len(samples)))
-        columns, position = np.unique(claimed, return_inverse=True)
-        return self._scores(samples, columns)[np.arange(len(samples)), position]
+        return self._score_claims(X, claims)[0]
 
     def score_pairs(self, A: Samples, B: Samples) -> np.ndarray:
         """Score pairs of photos, with nobody enrolled.
@@ -389,13 +480,14 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         ndarray of shape (n_pairs,)
             Minus infinity where a photo has no face.
         """
-        first, second = self._samples(A), self._samples(B)
+        first, second = self.validate(A), self.validate(B)
         if len(first) != len(second):
             raise ValueError(f"A has {len(first)} samples, but B has {len(second)}.")
-        samples, positions = distinct(np.append(first, second))
-        prepared = list(self._map(self.prepare, samples, "Describing"))
+        samples, model = np.append(first, second), self._ready()
+        rows, positions = distinct(map(exact_key, samples))
+        table = self._read(samples[rows], model._describe).require()
         with using_jobs(self.n_jobs):
-            return score_pairs(self._parts()[1], prepared, positions.reshape(2, -1).T)
+            return score_pairs(model.verifier_, table, positions.reshape(2, -1).T)
 
     def calibrate(self, X: Samples, y: ArrayLike, far: float | None = None) -> Self:
         """Set the threshold for a FAR, or at the EER, on images not used in training.
@@ -420,23 +512,22 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             With ``operating_point_``.
         """
         require_clients(self)
-        samples = self._samples(X)
-        results = list(self._map(self._scores_and_prints, samples, "Scoring"))
+        table, scores = self._scores(self.validate(X), slice(None), keys=True)
         lists = *self.background_images_.values(), *self.client_images_.values()
         trained = FingerprintIndex((key, True) for key in chain(*lists))
-        if seen := [i for i, r in enumerate(results) if r and trained.find(r[1])]:
+        if seen := [row.name for row in table.found if trained.find(row.key)]:
             raise ValueError(
                 "A threshold set on training images is far too strict for new ones, "
-                "and the model was trained on these: "
-                f"{listing(sample_names(samples)[seen])}."
+                f"and the model was trained on these: {listing(seen)}."
             )
-        no_face = np.full(len(self.classes_), -np.inf)
-        scores = [result[0] if result else no_face for result in results]
-        trials = Trials.from_scores(y, np.array(scores), self.classes_)
+        trials = Trials.from_scores(y, scores, self.classes_)
         self.operating_point_ = OperatingPoint.from_trials(trials, far)
+        self.margins_ = {}
         return self
 
-    def verify(self, X: Samples, claims: ArrayLike) -> np.ndarray:
+    def verify(
+        self, X: Samples, claims: ArrayLike, far: float | None = None
+    ) -> np.ndarray:
         """Say whether each sample is the client that it claims to be.
 
         Parameters
@@ -445,16 +536,19 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             Probes.
         claims : label, or array-like of shape (n_samples,)
             Enrolled people. One label serves all samples.
+        far : float, optional
+            The share of impostors to accept, if not what the threshold was set for.
 
         Returns
         -------
         ndarray of shape (n_samples,)
-            Whether the score reaches ``threshold_``.
+            Whether the score reaches that client's threshold.
         """
-        threshold = self.threshold_
-        return self.score_claims(X, claims) >= threshold
+        thresholds = self.thresholds(far)
+        scores, columns = self._score_claims(X, claims)
+        return scores >= thresholds[columns]
 
-    def identify(self, X: Samples) -> np.ndarray:
+    def identify(self, X: Samples, far: float | None = None) -> np.ndarray:
         """Name the client in each sample, or nobody.
 
         The threshold is stricter than ``verify``'s: see
@@ -464,16 +558,105 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         ----------
         X : list of Face or of photos
             Probes.
+        far : float, optional
+            The share of strangers to name, if not what the threshold was set for.
 
         Returns
         -------
         ndarray of shape (n_samples,)
             Labels, with None for a stranger or a photo with no face.
         """
-        threshold = self._operating_point().identification_threshold(len(self.classes_))
-        scores = self.score_samples(X)
-        best = self.classes_[scores.argmax(axis=1)]
-        return labels_or_none(best, scores.max(axis=1) >= threshold)
+        thresholds = self.thresholds(far, to_identify=True)
+        excess = self.score_samples(X) - thresholds
+        return labels_or_none(
+            self.classes_[excess.argmax(axis=1)], excess.max(axis=1) >= 0
+        )
+
+    def thresholds(
+        self, far: float | None = None, *, to_identify: bool = False
+    ) -> np.ndarray:
+        """Return the lowest score that is accepted for each client.
+
+        Parameters
+        ----------
+        far : float, optional
+            The FAR to keep, if not what the threshold was set for.
+        to_identify : bool, default=False
+            Allow for a stranger's one chance per client. A margin is for strangers
+            from an unfamiliar camera, who have a good chance only with the clients
+            who have one.
+
+        Returns
+        -------
+        ndarray of shape (n_clients,)
+            In the order of ``classes_``.
+        """
+        point, margins = self._operating_point().at(far), self._margins()
+        if not to_identify:
+            return point.threshold + margins
+        later = point.identification_threshold(int(np.count_nonzero(margins))) + margins
+        return np.maximum(point.identification_threshold(len(margins)), later)
+
+    def decide(
+        self,
+        table: FaceTable,
+        claim: int | None = None,
+        far: float | None = None,
+        *,
+        names: Sequence[str] | None = None,
+        without: np.ndarray | None = None,
+    ) -> list[Decision]:
+        """Do as :meth:`verify` or :meth:`identify`, and say all that is known.
+
+        Parameters
+        ----------
+        table : skface.detection.FaceTable
+            From :meth:`read`.
+        claim : int, optional
+            The position in ``classes_`` of the client whom each face claims to be.
+            Without it, the faces are identified.
+        far : float, optional
+            The FAR to decide at, if not what the threshold was set for.
+        names : list of str, optional
+            What to call each of ``classes_``.
+        without : ndarray of shape (n_rows,), optional
+            For each face, the position of a client whom it cannot be identified as.
+
+        Returns
+        -------
+        list of Decision
+            One for each row.
+        """
+        require_clients(self)
+        columns = slice(None) if claim is None else slice(claim, claim + 1)
+        thresholds = self.thresholds(far, to_identify=claim is None)[columns]
+        n_judged, least = Counter(row.photo for row in table), float(thresholds.min())
+        decisions = [Decision.unscored(r, least, n_judged[r.photo]) for r in table]
+        all_scores = self._iter_scores(table.found, columns)
+        for i, scores in zip(np.flatnonzero(table.is_found), all_scores, strict=True):
+            if without is not None:
+                scores[without[i]] = -np.inf
+            best = int((scores - thresholds).argmax())
+            score, column = float(scores[best]), best + (claim or 0)
+            label, is_accepted = self.classes_[column], bool(score >= thresholds[best])
+            name = names[column] if names else str(label)
+            decisions[i] = replace(
+                decisions[i],
+                name=name if is_accepted or claim is not None else None,
+                accepted=is_accepted,
+                score=score,
+                threshold=float(thresholds[best]),
+                status=_status(is_accepted, claim),
+                far=self.operating_point_.far_at(score - self.margins_.get(label, 0)),
+            )
+        return decisions
+
+    def _iter_scores(self, table: FaceTable, columns: slice) -> Iterator[np.ndarray]:
+        """Yield each face's scores, computing a bounded number at a time."""
+        templates, labels = self.verifier_.templates_[columns], self.classes_[columns]
+        for part in slices(len(table), _MOST_SCORES // len(labels)):
+            samples = FaceTable(table[part]).samples
+            yield from self.verifier_.compare(samples, templates, labels)
 
     def _operating_point(self) -> OperatingPoint:
         if not hasattr(self, "operating_point_"):
@@ -482,156 +665,197 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             )
         return self.operating_point_
 
-    def _parts(self) -> tuple[BaseEstimator | None, BaseVerifier]:
-        """Return the features and the verifier, ready for use."""
-        if self.__sklearn_is_fitted__():
-            return self.features_, self.verifier_
-        if not self.pretrained:
-            check_is_fitted(self)
-        return self.features, suited_verifier(self.features, self.verifier)
+    def _margins(self) -> np.ndarray:
+        """Return the margin of each of ``classes_``."""
+        if not self.margins_:
+            return np.zeros(len(self.classes_))
+        return np.array([self.margins_.get(c, 0.0) for c in self.classes_.tolist()])
 
-    def _samples(self, X: Any, reset: bool = False) -> np.ndarray:
-        if self.features is not None:
-            return as_faces(X)
-        if self.extension or self.detector or self.n_degraded or self.n_turned:
-            raise ValueError(
-                "extension, detector, n_turned and n_degraded need faces, so features "
-                "must not be None."
-            )
-        check_bags(self, X, reset=reset)  # Here, errors can name the right sample.
-        return object_array(as_rows(X))
+    def _ready(self) -> Self:
+        """Return this model if it is fitted, or else a pretrained one's fitted copy."""
+        return self if self.__sklearn_is_fitted__() else self.without_people()
 
-    def _read(self, samples: np.ndarray, y: ArrayLike) -> TrainingSet:
-        """Return the clients' samples that have a face, and warn of the others."""
-        rows, labels = check_labels(y, len(samples))
-        samples = samples[rows]
-        data, found = TrainingSet.read(samples, labels, self.detector, self.which_face)
-        skipped = sample_names(samples)[~found].tolist()
-        if not found.any():
-            raise NoFaceError(no_face_message(skipped))
-        if skipped:
-            warnings.warn(no_face_message(skipped), stacklevel=3)
-        self.skipped_ = skipped
-        return data
-
-    def _fit_background(self, data: TrainingSet, labelled: bool) -> np.ndarray | None:
-        """Return the features of ``data``, if they can serve for enrolment too."""
-        verifier, n_samples = clone(check_verifier(self.verifier)), len(data.labels)
-        self.__dict__.pop("operating_point_", None)
+    def _reset(self) -> None:
+        """Forget every fit. A pretrained system is then ready for use."""
+        for name in ("features_", "verifier_", "operating_point_"):
+            self.__dict__.pop(name, None)
         self.background_images_: dict[Any, list[str]] = {}
         self.client_images_: dict[Any, list[str]] = {}
+        self.margins_ = {}
+        self.has_eyes_ = False
+        verifier = clone(check_verifier(self.verifier))
+        if not self.pretrained:
+            return
+        if network := getattr(last_step(self.features), "network", None):
+            verifier, has_curve = verifier.for_network(network)
+            # The curve is for faces that are aligned by their landmarks.
+            is_aligned = getattr(self.detector, "finds_landmarks", False)
+            if has_curve and is_aligned and self.extension is None:
+                calibration = self.calibration or Calibration()
+                self.operating_point_ = calibration.from_network(network)
+        self.features_ = clone(self.features, safe=False)
+        self.verifier_ = verifier.clear()
+
+    def _read(
+        self,
+        samples: np.ndarray,
+        describe: Callable[[FaceTable], None] | None,
+        which: str | None = None,
+        **options: Any,
+    ) -> FaceTable:
+        which = which or self.which_face
+        return read_faces(
+            samples, self.detector, which, describe, n_jobs=self.n_jobs, **options
+        )
+
+    def _describe(self, table: FaceTable, is_strict: bool = False) -> None:
+        faces, quality = table.column("face"), np.full(len(table), np.inf)
+        if is_strict and learns(self.features):
+            quality = sharpness(faces)
+        if self.__sklearn_is_fitted__():
+            samples = self.prepare(faces)
+            table.fill("sample", samples)
+            quality = np.minimum(quality, self.verifier_.quality(samples))
+        elif self.features is not None:
+            table.fill("face", map(cut_out, faces))
+        table.fill("quality", quality.tolist())
+
+    def _read_clients(
+        self, samples: np.ndarray, y: ArrayLike, describes: bool = True
+    ) -> tuple[FaceTable, np.ndarray]:
+        """Return the clients' faces and labels, and warn of photos with no face."""
+        rows, labels = check_labels(y, len(samples))
+        if describes and not self.extension:
+            table = self._read(samples[rows], self._describe, keys=True)
+        else:
+            table = self._read(samples[rows], None, keys=True, kept_bytes=_KEPT_BYTES)
+        is_found = table.require(1).is_found
+        self.skipped_ = table.column("name")[~is_found].tolist()
+        if self.skipped_:
+            warnings.warn(no_face_message(self.skipped_), stacklevel=3)
+        return table.found, labels[is_found]
+
+    def _fit_background(
+        self, X: Samples, y: ArrayLike | None, enrolls: bool
+    ) -> tuple[FaceTable, np.ndarray]:
+        """Fit all but the clients; return their faces, described if they are needed."""
+        samples, is_labelled = self.validate(X, reset=True), enrolls or y is not None
+        self._reset()
+        who: Any = y if is_labelled else np.arange(len(samples))
+        table, labels = self._read_clients(samples, who, enrolls and self.pretrained)
+        self.has_eyes_ = getattr(table[0].face, "has_eyes", False)
         if self.pretrained:
-            self.features_ = clone(self.features, safe=False)
-            self.verifier_ = suited_verifier(self.features, verifier).clear()
-            if point := known_operating_point(self, USUAL_FAR):
-                self.operating_point_ = point
-            return None
+            return table, labels
+
+        rows = np.arange(len(table))
         if self.max_background is not None:
             most = check_count(self.max_background, "max_background")
-            data = data[spread_over_people(data.labels, most)]
-        features, background, people = self._background(data, verifier)
+            rows = spread_over_people(labels, most)
+        trained, verifier = table.take(rows), clone(self.verifier)
+        features, background, people = self._background(trained, labels[rows])
         # Without labels, a face's copies are still known to be one person.
-        known = labelled or len(people) > len(data.labels)
-        self.verifier_ = verifier.fit_background(background, people if known else None)
-        self.verifier_.clear()
-        self.features_ = features
-        if not labelled:
-            self.verifier_.relabel({})
-        for label, key in zip(data.labels.tolist(), data.fingerprints, strict=True):
-            owner = label if labelled else None
-            self.background_images_.setdefault(owner, []).append(str(key))
-        reusable = self.extension is None and len(data.labels) == n_samples
-        return background[:n_samples] if reusable else None
+        is_known = is_labelled or len(people) > len(rows)
+        verifier.fit_background(background, people if is_known else None).clear()
+        self.features_, self.verifier_ = features, verifier
+        if not is_labelled:
+            verifier.relabel({})
+        for label, row in zip(labels[rows].tolist(), trained, strict=True):
+            owner = label if is_labelled else None
+            self.background_images_.setdefault(owner, []).append(row.key)
+
+        if enrolls and not self.extension:
+            trained.fill("sample", verifier.prepare(background[: len(rows)]))
+            if rest := FaceTable(row for row in table if row.sample is None):
+                again = read_faces(rest.column("face"), describe=self._describe)
+                rest.fill("sample", again.require().column("sample"))
+        return table, labels
 
     def _background(
-        self, data: TrainingSet, verifier: BaseVerifier
+        self, table: FaceTable, labels: np.ndarray
     ) -> tuple[BaseEstimator | None, np.ndarray, np.ndarray]:
         """Return the fitted features, and the verifier's samples with their labels."""
-        faces, labels = data.samples, data.labels
+        faces = table.column("face")
         if self.features is None:
-            return None, regular(faces), labels
-        if verifier.mirrored_background and self.extension and self.extension.mirror:
+            return None, stack_rows(faces), labels
+        if (
+            self.verifier.mirrored_background
+            and self.extension
+            and self.extension.mirror
+        ):
             faces = object_array(WindowExtension(0, 0).extend(faces))
             labels = labels.repeat(2)
-        copies, owners = make_copies(faces, labels, self.n_degraded, self.n_turned)
+        counts = self.n_degraded, self.n_turned, self.n_cropped
+        copies, owners = make_copies(faces, labels, *counts)
         most = self.max_feature_images
         features, background = fit_features(self.features, faces, labels, most)
         if self.extension or len(copies):
-            require_variants(features, data.samples[:3])
+            require_variants(features, table.column("face")[:3])
         if len(copies):
-            rows = np.append(object_array(background), describe(features, copies))
-            background = regular(rows)
+            background = stack_rows(
+                [*background, *transform_in_batches(features, copies)]
+            )
         return features, background, np.append(labels, owners)
 
-    def _enroll(self, data: TrainingSet, features: ArrayLike | None = None) -> Self:
-        pairs = list(zip(data.labels.tolist(), data.fingerprints.tolist(), strict=True))
-        new = np.array([not self._has_image(*pair) for pair in pairs])
-        if features is not None:
-            self.verifier_.enroll(features, data.labels)
-        elif new.any():
-            classes, groups = group_rows(data.labels[new])
-            sources = map(data.samples[new].take, groups)
+    def _enroll(self, table: FaceTable, labels: np.ndarray) -> list[Hashable]:
+        """Enrol the faces that are new to their clients, and return those clients."""
+        classes, groups = group_rows(labels)
+        new = {}
+        for label, rows in zip(classes.tolist(), groups, strict=True):
+            keys = self.client_images_.get(label, [])
+            seen = FingerprintIndex((key, -1) for key in keys)
+            if unseen := [i for i in rows.tolist() if seen.add(table[i].key, i) == i]:
+                new[label] = table.take(unseen)
+        if new:
+            classes = classes[[label in new for label in classes.tolist()]]
             earlier = self.verifier_.earlier(classes)
-            jobs = list(zip(sources, classes.tolist(), earlier, strict=True))
-            size = 1 if self.extension else _PROBE_BATCH // max(map(len, groups))
-            batches = [jobs[part] for part in even_slices(len(jobs), max(size, 1))]
-            made = chain(*parallel_map(self._templates, batches, name="Enrolling"))
-            self.verifier_.set_templates(classes, stack(made, len(jobs)))
-        for label, key in compress(pairs, new):
-            self.client_images_.setdefault(label, []).append(key)
-        return self
+            people = list(zip(new.values(), new, earlier, strict=True))
+            self.verifier_.set_templates(classes, self.make_templates(people))
+        for label, faces in new.items():
+            self.client_images_.setdefault(label, []).extend(faces.column("key"))
+        return list(new)
 
-    def _has_image(self, label: Hashable, key: str) -> bool:
-        keys = self.client_images_.get(label, [])
-        return bool(FingerprintIndex((known, True) for known in keys).find(key))
+    def _templates(self, people: Sequence[Enrolment]) -> list[np.ndarray]:
+        templates = []
+        for table, label, template in people:
+            if self.extension:
+                batches: Iterable = map(self.prepare, _windows(self.extension, table))
+            else:
+                batches = [table.samples]
+            if not self.verifier_.additive:
+                batches = [np.concatenate(list(batches))]
+            for batch in batches:
+                template = self.verifier_.make_template(batch, label, template)
+            templates.append(np.asarray(template))
+        return templates
 
-    def _templates(
-        self, jobs: list[tuple[np.ndarray, Hashable, np.ndarray | None]]
-    ) -> list[np.ndarray]:
-        """Enrol one person in batches, or several whose faces are described at once."""
-        if len(jobs) == 1:
-            return [self.make_template(*jobs[0])]
-        faces, labels, earlier = zip(*jobs, strict=True)
-        rows = map_faces(self.prepare, None, self.which_face, np.concatenate(faces))
-        ends = np.cumsum(list(map(len, faces)))
-        samples = map(regular, np.split(object_array(rows), ends[:-1]))
-        return list(map(self.verifier_.make_template, samples, labels, earlier))
+    def _score_claims(self, X: Samples, claims: ArrayLike) -> tuple[np.ndarray, ...]:
+        """Return each claim's score, and its position in ``classes_``."""
+        require_clients(self)
+        samples, claims = self.validate(X), np.asarray(claims, dtype=object)
+        if claims.ndim and claims.shape != (len(samples),):
+            raise ValueError(
+                f"X has {len(samples)} samples, but there are {claims.size} claims."
+            )
+        claimed = enrolled_columns(self.classes_, np.broadcast_to(claims, len(samples)))
+        columns, position = np.unique(claimed, return_inverse=True)
+        scores = self._scores(samples, columns)[1]
+        return scores[np.arange(len(samples)), position], claimed
 
-    def _window_batches(self, samples: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield one client's windows, a bounded number at a time."""
-        for run in decoded_runs(samples):
-            windows = self.extension.extend(run) if self.extension else iter(run)
-            while batch := list(islice(windows, _WINDOW_BATCH)):
-                yield object_array(batch)
+    def _scores(
+        self, samples: np.ndarray, columns: slice | np.ndarray, keys: bool = False
+    ) -> tuple[FaceTable, np.ndarray]:
+        """Score each batch as it is read, so that only the scores are kept."""
+        score = partial(self._score, columns)
+        table = self._read(samples, score, keys=keys, batch_size=_PROBE_BATCH).require()
+        scores = np.empty((len(table), len(self.classes_[columns])))
+        for i, row in enumerate(table):
+            scores[i] = -np.inf if row.sample is None else row.sample
+        return table, scores
 
-    def _features(self, samples: np.ndarray) -> np.ndarray:
-        features = self._parts()[0]
-        if features is None:
-            return regular(samples)
-        return as_rows(features.transform(samples))
-
-    def _compare(self, columns: slice | np.ndarray, faces: np.ndarray) -> np.ndarray:
+    def _score(self, columns: slice | np.ndarray, table: FaceTable) -> None:
         templates, labels = self.verifier_.templates_[columns], self.classes_[columns]
-        return self.verifier_.compare(self.prepare(faces), templates, labels)
-
-    def _scores_and_prints(self, faces: np.ndarray) -> Iterable[tuple[np.ndarray, str]]:
-        scores = self._compare(slice(None), faces)
-        return zip(scores, map(fingerprint, faces), strict=True)
-
-    def _scores(self, samples: np.ndarray, columns: slice | np.ndarray) -> np.ndarray:
-        scores = np.empty((len(samples), len(self.classes_[columns])))
-        rows = self._map(partial(self._compare, columns), samples, "Scoring")
-        for i, row in enumerate(rows):
-            scores[i] = -np.inf if row is None else row
-        return scores
-
-    def _map(
-        self, function: Callable[[np.ndarray], Iterable], samples: np.ndarray, name: str
-    ) -> Iterator:
-        """Yield ``function``'s row for each sample's face, or None if it has none."""
-        task = partial(map_faces, function, self.detector, self.which_face)
-        batches = [samples[part] for part in even_slices(len(samples), _PROBE_BATCH)]
-        return chain.from_iterable(parallel_map(task, batches, self.n_jobs, name))
+        samples = self.prepare(table.column("face"))
+        table.fill("sample", self.verifier_.compare(samples, templates, labels))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "verifier_")
@@ -641,3 +865,18 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         tags.input_tags.two_d_array = self.features is None
         tags.input_tags.three_d_array = True
         return tags
+
+
+def _windows(extension: WindowExtension, table: FaceTable) -> Iterator[np.ndarray]:
+    """Yield one client's windows, a bounded number at a time."""
+    for photo, faces in groupby(table.column("face"), lambda face: face.photo):
+        kept = photo.kept()
+        windows = extension.extend([face.replace(photo=kept) for face in faces])
+        while batch := list(islice(windows, _WINDOW_BATCH)):
+            yield object_array(batch)
+
+
+def _status(is_accepted: bool, claim: int | None) -> str:
+    if is_accepted:
+        return "accepted"
+    return "unknown" if claim is None else "rejected"

@@ -1,7 +1,7 @@
 """A threshold, with what is known about its errors."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,9 +10,16 @@ from ..metrics import Curve, Interval, Trials, check_far, confidence_intervals
 
 # A FAR is read off the scores while this many lie above it, and extrapolated beyond.
 _RELIABLE = 30
+_N_QUANTILES = 200
 
-# With no FAR asked for, identification aims at a share of strangers in this range.
-USUAL_FAR, _MOST_UNASKED = 0.01, 0.05
+USUAL_FAR = 0.01
+# With no FAR asked for, identification may name up to this share of strangers.
+_HIGHEST_DEFAULT_FAR = 0.05
+
+# The lenient threshold has this many times the FAR; or for a weak system more, up to a
+# limit, until only this share of genuine trials would fail. benchmarks/gallery.py
+# counts the photos that enrolment then skips.
+_LENIENCE, _MOST_LENIENT, _HARD_SHARE = 5, 0.4, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +32,15 @@ class OperatingPoint:
         ``verify`` accepts a score of at least this.
     target_far : float
         The FAR asked for, and the share of strangers that identification may name. If
-        none was, it is the EER, or from 1 to 5% if that is more: the least that so
-        many strangers' photos could show.
+        none was, it is the EER or 3 / (number of impostors' photos), whichever is
+        more. The latter is kept from 1 to 5%.
     far, frr : float
         The rates measured at the threshold.
     far_interval, frr_interval : (float, float)
         Their 95% intervals, from a bootstrap over people.
     n_genuine, n_impostor : int
-        Numbers of trials. With no genuine one, ``frr`` and its interval are NaN; with
-        no impostor one, the threshold comes from a pretrained recipe's curve.
+        Numbers of trials. With no genuine one, ``frr`` and its interval are NaN. With
+        no impostor one, the threshold comes from a network's curve.
     tail_scores, tail_log_fars : ndarray
         The FAR as a function of the threshold.
     genuine_quantiles : ndarray
@@ -67,9 +74,7 @@ class OperatingPoint:
     far_measured: bool = True
 
     @classmethod
-    def from_trials(
-        cls, trials: Trials, far: float | None = None, at_least: float = -math.inf
-    ) -> Self:
+    def from_trials(cls, trials: Trials, far: float | None = None) -> Self:
         """Set the threshold for a FAR, or at the EER.
 
         Parameters
@@ -78,8 +83,6 @@ class OperatingPoint:
             From images that the system was not trained on.
         far : float, optional
             It needs at least ``3 / far`` impostor trials.
-        at_least : float, optional
-            The lowest threshold to take.
 
         Returns
         -------
@@ -95,18 +98,22 @@ class OperatingPoint:
                 "or a higher far."
             )
         threshold = curve.eer_threshold() if far is None else curve.far_threshold(far)
-        rise = max(at_least - threshold, 0)
-        rates = curve.rates(threshold + rise)
-        intervals = confidence_intervals(trials, threshold + rise)
+        rates = curve.rates(threshold)
+        intervals = confidence_intervals(trials, threshold)
+        tail_scores, tail_log_fars = far_curve(impostor)
+        levels = (np.arange(_N_QUANTILES) + 0.5) / _N_QUANTILES
         return cls(
-            threshold + rise,
-            max(rates.hter, _provable_rate(trials)) if far is None else far,
-            *rates[:2],
-            *intervals[:2],
-            len(genuine),
-            len(impostor),
-            *far_curve(impostor + rise),
-            np.quantile(genuine, (np.arange(200) + 0.5) / 200, method="inverted_cdf"),
+            threshold=threshold,
+            target_far=max(rates.hter, _default_far(trials)) if far is None else far,
+            far=rates.far,
+            frr=rates.frr,
+            far_interval=intervals.far,
+            frr_interval=intervals.frr,
+            n_genuine=len(genuine),
+            n_impostor=len(impostor),
+            tail_scores=tail_scores,
+            tail_log_fars=tail_log_fars,
+            genuine_quantiles=np.quantile(genuine, levels, method="inverted_cdf"),
         )
 
     @classmethod
@@ -123,12 +130,78 @@ class OperatingPoint:
         Returns
         -------
         OperatingPoint
-            With no trials.
+            One whose rates are not measured.
         """
-        trials_needed(far)
-        threshold = float(np.interp(-math.log(far), -log_fars, scores))
-        rates = far, math.nan, (0.0, 1.0), (math.nan, math.nan)
-        return cls(threshold, far, *rates, 0, 0, scores, log_fars, np.empty(0), False)
+        return cls(
+            threshold=_threshold(scores, log_fars, far),
+            target_far=far,
+            far=far,
+            frr=math.nan,
+            far_interval=(0.0, 1.0),
+            frr_interval=(math.nan, math.nan),
+            n_genuine=0,
+            n_impostor=0,
+            tail_scores=scores,
+            tail_log_fars=log_fars,
+            genuine_quantiles=np.empty(0),
+            far_measured=False,
+        )
+
+    @property
+    def gap(self) -> float:
+        """The median genuine score less the median impostor score.
+
+        With no genuine score known, the threshold is taken to be halfway.
+        """
+        impostor = self.at(0.5).threshold
+        if not len(self.genuine_quantiles):
+            return 2 * (self.threshold - impostor)
+        return max(float(np.median(self.genuine_quantiles)) - impostor, 0.0)
+
+    @property
+    def lenient_threshold(self) -> float:
+        """The score below which two single photos are unlikely to be of one person."""
+        far = _LENIENCE * self.target_far
+        if len(self.genuine_quantiles):
+            hard = np.quantile(self.genuine_quantiles, _HARD_SHARE)
+            far = max(far, self.far_at(hard))
+        return min(self.at(min(far, _MOST_LENIENT)).threshold, self.threshold)
+
+    def at(self, far: float | None) -> Self:
+        """Read the threshold for another FAR off this point's curve.
+
+        Parameters
+        ----------
+        far : float or None
+            Between 0 and 1; None is ``target_far``.
+
+        Returns
+        -------
+        OperatingPoint
+            This one for its own FAR, and otherwise one whose rates are not measured.
+        """
+        if far is None or far == self.target_far:
+            return self
+        threshold = _threshold(self.tail_scores, self.tail_log_fars, far)
+        return replace(self.unmeasured(), threshold=threshold, target_far=far, far=far)
+
+    def unmeasured(self) -> Self:
+        """Withdraw the measured rates, for a system that has changed since its trials.
+
+        Returns
+        -------
+        OperatingPoint
+            With the same thresholds.
+        """
+        return replace(
+            self,
+            far=self.target_far,
+            frr=math.nan,
+            far_interval=(0.0, 1.0),
+            frr_interval=(math.nan, math.nan),
+            n_genuine=0,
+            far_measured=False,
+        )
 
     def far_at(self, score: float) -> float:
         """Estimate the share of impostors who would score at least as high.
@@ -160,9 +233,8 @@ class OperatingPoint:
         """
         if n_clients < 2:
             return self.threshold
-        log_far = math.log(1 - (1 - self.target_far) ** (1 / n_clients))
-        score = np.interp(-log_far, -self.tail_log_fars, self.tail_scores)
-        return max(self.threshold, float(score))
+        far = -math.expm1(math.log1p(-self.target_far) / n_clients)
+        return max(self.threshold, self.at(far).threshold)
 
     def stranger_rate(self, n_clients: int) -> float:
         """Estimate the share of strangers named at :meth:`identification_threshold`.
@@ -195,7 +267,7 @@ class OperatingPoint:
         """
         threshold = self.identification_threshold(n_clients)
         missed = self.genuine_quantiles < threshold
-        return float(missed.mean()) if len(missed) else math.nan
+        return float(missed.mean()) if self.n_genuine else math.nan
 
 
 def trials_needed(far: float) -> int:
@@ -216,10 +288,15 @@ def trials_needed(far: float) -> int:
     return math.ceil(3 / far - 1e-9)
 
 
-def _provable_rate(trials: Trials) -> float:
-    """Apply the rule of three to the strangers' photos, within reason."""
+def _threshold(scores: np.ndarray, log_fars: np.ndarray, far: float) -> float:
+    trials_needed(far)
+    return float(np.interp(-math.log(far), -log_fars, scores))
+
+
+def _default_far(trials: Trials) -> float:
+    """Return the lowest FAR that the impostors' photos can show (rule of three)."""
     n_photos = np.count_nonzero(np.bincount(trials.probe[~trials.y_true]))
-    return float(np.clip(3 / n_photos, USUAL_FAR, _MOST_UNASKED))
+    return float(np.clip(3 / n_photos, USUAL_FAR, _HIGHEST_DEFAULT_FAR))
 
 
 def far_curve(impostor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

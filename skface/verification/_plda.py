@@ -60,8 +60,8 @@ class PLDAVerifier(BaseVerifier):
         Bring each sample, and the mean of each client's, to the length that the model
         expects [3]_, and score that mean as one sample. Long vectors such as
         supervectors need this; one threshold then suits clients with any number of
-        samples. With few people in the background, the score is then a multiple of a
-        whitened cosine less a constant, and its sign means nothing.
+        samples. Strangers then score 0 on average, and with few people in the
+        background the score is a multiple of a whitened cosine.
     discount : float, default=0
         From 0 to 1, what a template loses if it lies wholly outside the axes. Those of
         clients who are not in a small background mostly do, and strangers score more
@@ -89,6 +89,8 @@ class PLDAVerifier(BaseVerifier):
         The diagonal of ``B`` in those coordinates, and then outside the axes.
     bias_ : float
         The error of the mean, as in :class:`CosineVerifier`; 0 without ``normalize``.
+    offset_ : float
+        The mean ratio of strangers, which is taken off; 0 without ``normalize``.
 
     See Also
     --------
@@ -156,6 +158,12 @@ class PLDAVerifier(BaseVerifier):
         self.scalings_ = scalings.astype(samples.dtype)
         self.noise_variance_ = float(within[-1, -1])
         self.ratios_ = np.append(ratios, max(between[-1, -1] / within[-1, -1], 0))
+        self.offset_ = self._mean_impostor_score() if self.normalize else 0.0
+
+    def _mean_impostor_score(self) -> float:
+        _, probe, template, constant = score_weights(self.ratios_, np.ones(1))
+        per_direction = constant - (probe + template) * (1 + self.ratios_)
+        return float(per_direction[0] @ self._n_directions())
 
     def get_covariances(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the model's two covariances as full matrices.
@@ -217,7 +225,7 @@ class PLDAVerifier(BaseVerifier):
         shared_error = self.bias_ * np.outer(probes.lengths, sums.lengths)
         products = (probes.outside @ sums.outside.T - shared_error) * cross[:, -1]
         products += probes.inside @ (sums.inside * cross[:, :-1]).T
-        offsets = constant @ self._n_directions()
+        offsets = constant @ self._n_directions() - self.offset_
         offsets = offsets - scales**2 * np.vecdot(sum_squares, template)
         scales = scales * (1 - self.discount * _outside_share(sum_squares, cross))
         return products * scales - probe_squares @ probe.T + offsets

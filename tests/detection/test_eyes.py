@@ -32,7 +32,7 @@ def test_no_face_is_named_and_given_eyes_are_kept(faces):
     X = [faces[0][0], Face(np.zeros((90, 90)), name="wall"), np.zeros((1, 3000))]
     located, found = EyeLocator().locate(X)
     assert found.tolist() == [True, False, False]
-    assert located[0] is X[0]
+    assert vars(located[0]) == vars(X[0])
     with pytest.raises(ValueError, match=r"wall, sample 2.*detector"):
         EyeLocator().fit_transform(X)
 

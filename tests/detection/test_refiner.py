@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import skface
 from skface import EyeLocator, EyeRefiner, Face, WindowExtension
-from skface.datasets import load_images, load_protocol, make_faces
+from skface.datasets import load_folder, load_images, load_protocol, make_faces
+from skface.detection import find_faces
 
 from .test_eyes import errors
 
@@ -85,3 +86,15 @@ def test_it_learns_from_located_eyes_for_another_camera(shared):
     X = located(truth)
     refined = EyeRefiner(random_state=0).fit(located(train)).transform(X)
     assert errors(refined, truth).max() < 0.15 < errors(X, truth).max()
+
+
+def test_it_does_not_zoom_out_of_tight_crops(shared):
+    heads, crops = (
+        find_faces(EyeLocator(), load_folder(shared / "faces" / name)[0][:120:3])
+        for name in ("orl", "yaleb")
+    )
+    before = crops[0][crops[1]]
+    after = EyeRefiner(random_state=0).fit(heads[0][heads[1]]).transform(before)
+    assert (
+        max(b.place[1] / a.place[1] for a, b in zip(before, after, strict=True)) < 1.2
+    )

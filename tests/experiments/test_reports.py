@@ -11,7 +11,7 @@ from sklearn.linear_model import RidgeClassifier
 from skface import CosineVerifier, evaluate, fuse, make_recipe
 from skface.datasets import make_protocol
 from skface.experiments import report_results
-from skface.experiments._result_tables import holm
+from skface.experiments._result_report import holm
 from skface.metrics import cmc_curve
 
 NAMES = ["=a|b_1 & 50% $x$", "[\\input{x}] <b>#~^ -- é 顔"]

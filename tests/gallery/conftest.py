@@ -67,3 +67,10 @@ def gallery(tmp_path, recipe, shots):
     gallery = Gallery(tmp_path / "vectors")
     gallery.enroll(*shots(range(20), 3), recipe)
     return gallery
+
+
+@pytest.fixture
+def gt(pretrained):
+    """Each person's photos."""
+    folders = sorted((pretrained / "faces/gt").glob("s*"))
+    return [sorted(folder.iterdir()) for folder in folders]

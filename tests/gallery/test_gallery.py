@@ -29,37 +29,26 @@ def test_one_photo_of_one_person(tmp_path, recipe, shots):
         gallery.identify(shots([0])[0])
 
 
-def test_people_more_alike_than_the_curve_raise_the_threshold(tmp_path, recipe, shots):
-    gallery = Gallery(tmp_path / "gallery")
-    summary = gallery.enroll(*shots(range(20), 3, common=0.8), recipe)
-    assert summary.threshold > recipe.threshold_ + 0.1
-    assert summary.far_measured
-    assert far(gallery, shots(range(100, 160), common=0.8)[0]) < 0.025
-    for i in range(16):
-        summary = gallery.remove(f"person {i:04d}")
-    assert (summary.threshold, summary.far_measured) == (recipe.threshold_, False)
-
-
-def test_a_background_raises_it_too_and_has_no_names(tmp_path, recipe, shots):
-    gallery, background = Gallery(tmp_path / "gallery"), shots(range(40), 2, common=0.8)
-    summary = gallery.enroll(*shots([0], 2, common=0.8), recipe, background=background)
-    assert summary.people == {"person 0000": 2}
-    assert summary.threshold > recipe.threshold_ + 0.1
-    assert b"person 0001" not in gallery.path.read_bytes()
-
-
-def test_a_large_gallery_sets_its_own_identification_threshold(tmp_path, recipe, shots):
-    gallery = Gallery(tmp_path / "gallery")
-    summary = gallery.enroll(*shots(range(1200)), recipe)
+@pytest.mark.parametrize("at_once", [True, False])
+def test_one_person_under_two_names_is_told_and_moves_no_threshold(
+    tmp_path, recipe, shots, at_once
+):
+    gallery, (X, y) = Gallery(tmp_path / "gallery"), shots([*range(11), 0], 3)
+    if not at_once:
+        gallery.enroll(X[:-3], y[:-3], recipe)
+    summary = gallery.enroll(X, [*y[:-3], *["robert"] * 3], recipe)
+    assert summary.resembles == {"robert": "person 0000"}
     assert summary.threshold == recipe.threshold_
-    assert (
-        summary.identification_threshold
-        < recipe.operating_point_.identification_threshold(1200)
-    )
-    assert (
-        np.mean([d.accepted for d in gallery.identify(shots(range(1500, 2900))[0])])
-        < 0.02
-    )
+    X, y = shots(range(1, 11))
+    assert [decision.name for decision in gallery.identify(X)] == y
+
+
+def test_a_large_gallery_names_few_strangers(tmp_path, recipe, shots):
+    gallery = Gallery(tmp_path / "gallery")
+    gallery.enroll(*shots(range(1200)), recipe)
+    strangers = shots(range(1500, 2900))[0]
+    named = [np.mean([*map(bool, gallery.identify(strangers, f))]) for f in (None, 0.9)]
+    assert named[0] < 0.02 < named[1]
     # From here on, the object reads only what it changes.
     for people in ([1300], [1301, 5], [1302]):
         assert gallery.enroll(*shots(people)).added == dict.fromkeys(
@@ -99,12 +88,13 @@ def test_own_embeddings_with_a_trained_verifier(tmp_path, shots):
     gallery = Gallery(tmp_path / "gallery")
     first = gallery.enroll(*shots(range(60)), FaceVerifier(None, CosineVerifier()))
     assert (first.far_measured, first.frr) == (True, None)
-    later = gallery.enroll(*shots(range(100, 120), 3, common=0.8))
-    assert later.far_measured
-    assert far(gallery, shots(range(200, 260), common=0.8)[0], later.added) < 0.025
-    few = gallery.enroll(*shots(range(120, 125), 3, common=0.8))
-    assert not few.far_measured
-    assert far(gallery, shots(range(200, 260), common=0.8)[0], few.added) < 0.05
+    # Their camera gives later people and their strangers a fifth of a vector in common.
+    later = gallery.enroll(*shots(range(100, 120), 3, common=0.5))
+    strangers = shots(range(200, 260), common=0.5)[0]
+    assert not later.far_measured
+    assert far(gallery, strangers, later.added) < 0.025
+    unraised = gallery.model.score_samples(strangers)[:, 60:] >= later.threshold
+    assert unraised.mean() > 0.1
     assert far(gallery, shots(range(200, 240))[0], first.added) < 0.025
 
 
@@ -219,12 +209,61 @@ def test_each_photo_is_decoded_once(trained, folder, monkeypatch):
     assert len(opened) == 12
 
 
-def test_later_people_are_not_locked_out(trained, people):
-    X, y = (a[13:19, :3] for a in people)
-    for faces, names in zip(X, y, strict=True):
-        assert trained.enroll(faces, names, force=True).stricter[names[0]] > 0.4
-        assert all(trained.verify(names[0], face).accepted for face in faces)
-        assert not trained.verify(names[0], people[0][25, 0]).accepted
+@pytest.mark.parametrize("state", ["name", "model", "fitted", "calibrated"])
+def test_later_people_are_named_at_the_thresholds_shown(shared, tmp_path, state):
+    X, y = (a.reshape(40, 10) for a in load_folder(shared / "faces/orl"))
+    first = X[:12, :3].ravel(), y[:12, :3].ravel()
+    recipe = "supervector" if state == "name" else make_recipe()
+    if state in ("fitted", "calibrated"):
+        recipe.fit(*first)
+    if state == "calibrated":
+        recipe.calibrate(X[:20, 3:].ravel(), y[:20, 3:].ravel(), far=0.01)
+    gallery = Gallery(tmp_path / "gallery")
+    assert gallery.enroll(*first, recipe, eyes="cropped").stricter == {}
+    for faces, names in zip(X[20:26, :3], y[20:26, :3], strict=True):
+        summary = gallery.enroll(faces, names)
+    decisions = gallery.identify(X[20:26].ravel())
+    is_right = np.reshape([d.name for d in decisions], (6, 10)) == y[20:26]
+    assert is_right[:, :3].all()
+    assert is_right[:, 3:].mean() > 0.7
+    shown = gallery.verify(y[20, 0], X[20, 0]).threshold, decisions[0].threshold
+    assert summary.thresholds[y[20, 0]] == shown
+    assert np.mean([*map(bool, gallery.identify(X[26:].ravel()))]) < 0.05
+
+
+def test_a_first_enrolment_does_not_learn_strangers_as_one_person(people, tmp_path):
+    X, y = people
+    photos, names = (
+        [*X[:12, :3].ravel(), *X[20:, 0]],
+        [*y[:12, :3].ravel(), *["x"] * 10],
+    )
+    gallery = Gallery(tmp_path / "gallery")
+    summary = gallery.enroll(photos, names, "supervector", eyes="given")
+    assert summary.not_enrolled == ("x",)
+    assert len(gallery.model.verifier_.cohort_labels_) == 12
+    assert (
+        summary.threshold
+        == Gallery(tmp_path / "clean")
+        .enroll(photos[:36], names[:36], "supervector", eyes="given")
+        .threshold
+    )
+
+
+def test_merging_keeps_the_margin(trained, people):
+    X, y = people
+    margin = trained.enroll(X[12], y[12]).stricter[y[12, 0]]
+    assert trained.merge(y[12, 0], y[0, 0]).stricter == {y[0, 0]: margin}
+
+
+def test_people_beside_a_background_get_the_margin(tmp_path, shots):
+    gallery, model = Gallery(tmp_path / "a"), FaceVerifier(None, CosineVerifier())
+    few = gallery.enroll(*shots(range(3), 3), model, background=shots(range(9, 40), 2))
+    assert (list(few.stricter), few.far_measured) == (list(few.people), False)
+    # With enough trials of their own, people who are more alike are measured.
+    own, gallery = shots(range(12), 3, common=0.8), Gallery(tmp_path / "b")
+    summary = gallery.enroll(*own, model, background=shots(range(99, 199), 2))
+    assert (summary.stricter, summary.far_measured) == ({}, True)
+    assert far(gallery, shots(range(300, 400), common=0.8)[0]) < 0.05
 
 
 def test_commands(trained, folder, cli):

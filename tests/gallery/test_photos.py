@@ -11,14 +11,6 @@ from PIL import Image, ImageFilter
 from skface import Face, FaceClusterer, Gallery, compare
 
 
-@pytest.fixture
-def gt(pretrained):
-    return [
-        sorted(folder.iterdir())
-        for folder in sorted((pretrained / "faces/gt").glob("s*"))
-    ]
-
-
 def side_by_side(*photos, zooms=(1, 1.3)):
     both = Image.new("RGB", (1000, 400), "grey")
     for i, (photo, zoom) in enumerate(zip(photos, zooms, strict=True)):

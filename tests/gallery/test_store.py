@@ -232,13 +232,37 @@ def test_galleries_of_earlier_formats(version, tmp_path, people):
     assert "Ada" not in gallery.remove("Ada").people
 
 
-def test_a_database_of_format_3_scores_as_it_did(tmp_path):
+@pytest.mark.parametrize(
+    ("version", "expected"),
+    [(3, [(0.666, 2.247), (-0.855, 2.398)]), (4, [(-0.922, 3.904), (1.986, 4.631)])],
+)
+def test_a_database_of_each_format_scores_as_it_did(tmp_path, version, expected):
     """It holds thirteen drawn people, of whom the last came later."""
-    gallery = Gallery(shutil.copy(DATA / "gallery-3.sqlite", tmp_path))
+    gallery = Gallery(shutil.copy(DATA / f"gallery-{version}.sqlite", tmp_path))
     probes = [Face(*face) for face in skface.load(DATA / "format-3.npz")["probes"]]
-    claims = zip(["synthetic-000", "synthetic-012"], probes[::2], strict=True)
-    found = [
-        (d.score, d.threshold) for d in (gallery.verify(*claim) for claim in claims)
-    ]
-    assert_allclose(found, [(0.666, 2.247), (-0.855, 2.398)], atol=3e-3)
+    claims = list(zip(["synthetic-000", "synthetic-012"], probes[::2], strict=True))
+    for _ in range(2):  # As it is, and after the change that converts it.
+        before = gallery.path.read_bytes()
+        decisions = [gallery.verify(*claim) for claim in claims]
+        assert_allclose(
+            [(d.score, d.threshold) for d in decisions], expected, atol=3e-3
+        )
+        assert gallery.path.read_bytes() == before
+        gallery.rename("synthetic-002", "synthetic-002")
+    assert rows(gallery, "PRAGMA user_version") == [4]
     assert len(gallery.remove("synthetic-001").people) == 12
+
+
+def test_two_old_names_that_are_one_now_are_an_error(tmp_path, shots):
+    names = ["Zo\N{LATIN SMALL LETTER E WITH DIAERESIS}", "Zoe\N{COMBINING DIAERESIS}"]
+    model = FaceVerifier(None, CosineVerifier()).fit(shots([0, 1])[0], names)
+    skface.save(model.calibrate(shots([0, 1])[0], names), tmp_path / "old")
+    with pytest.raises(ValueError, match=r"Zoe.u0308.*Zo.xeb"):
+        Gallery(tmp_path / "old").summary()
+
+
+def test_a_saved_models_later_clients_get_the_margin(tmp_path, shots):
+    model = FaceVerifier(None, CosineVerifier()).fit_background(*shots(range(20), 2))
+    model.enroll(*shots(range(20, 30))).calibrate(*shots(range(20, 60)))
+    skface.save(model.enroll(*shots([70])), tmp_path / "model")
+    assert list(Gallery(tmp_path / "model").summary().stricter) == ["person 0070"]

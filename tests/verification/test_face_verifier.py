@@ -235,3 +235,19 @@ def test_features_fit_on_few_images_and_the_verifier_on_all(protocol):
     vectors = clone(features).fit(X[few]).transform(X)
     expected = CosineVerifier().fit(vectors, y).score_samples(vectors)
     assert_allclose(model.score_samples(X), expected, atol=1e-4)
+
+
+def test_cropped_copies_keep_strangers_in_tight_crops_apart(faces):
+    X, y = faces[0].reshape(12, 6), faces[1].reshape(12, 6)
+    tops = [int(face.right_eye[1]) - 12 for face in X[8:, :2].ravel()]
+    crops = [
+        Face(f.image[top:], *np.subtract([f.right_eye, f.left_eye], (0, top)))
+        for f, top in zip(X[8:, :2].ravel(), tops, strict=True)
+    ]
+
+    def impostor_score(n_cropped):
+        model = make_recipe().set_params(n_cropped=n_cropped, verifier=CosineVerifier())
+        model.fit_background(X[:8].ravel(), y[:8].ravel()).enroll(crops[::2], y[8:, 0])
+        return model.score_samples(crops[1::2])[~np.eye(4, dtype=bool)].mean()
+
+    assert impostor_score(36) < 0.7 * impostor_score(0)

@@ -1,4 +1,4 @@
-"""Ways to spoil a photo. Lengths are for eyes 44 pixels apart, and follow the face."""
+"""Ways to degrade a photo. Lengths are for eyes 44 pixels apart."""
 
 import io
 from functools import partial
@@ -48,7 +48,7 @@ def mask(image, right, left):
     return image
 
 
-SPOILINGS = {
+DEGRADATIONS = {
     "Blur of 3 pixels": partial(blur, 3),
     "Blur of 6": partial(blur, 6),
     "Eyes 14 pixels apart": partial(shrink, 14),
@@ -61,7 +61,7 @@ SPOILINGS = {
 }
 
 
-def spoilt(name, face):
-    """Return the spoilt pixels of a face that has eyes."""
+def degraded(name, face):
+    """Return the degraded pixels of a face that has eyes."""
     image = Image.fromarray(face.pixels()).copy()
-    return np.asarray(SPOILINGS[name](image, *face.complex_eyes.tolist()))
+    return np.asarray(DEGRADATIONS[name](image, *face.complex_eyes.tolist()))

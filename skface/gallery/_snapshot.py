@@ -1,0 +1,122 @@
+"""A gallery in memory, as it was at one revision."""
+
+import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from .._names import clean_name
+from .._validation import listing
+from ..verification import FaceVerifier
+from ._store import Store
+
+# After a change to more than this share of the people, it is quicker to load them all.
+_MOST_UPDATED = 0.1
+# The templates' array grows by this factor, so that most enrolments need not copy it.
+_GROWTH = 1.125
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Snapshot:
+    """What queries need. It never changes, so threads can share it."""
+
+    revision: str
+    model_revision: str
+    #: Tells this gallery from another that takes its place.
+    origin: str
+    recipe: str
+    eyes: str
+    #: With everybody enrolled under their number.
+    model: FaceVerifier
+    #: In the order of the model's ``classes_``.
+    names: list[str]
+    #: Each person's number of photos.
+    counts: dict[str, int]
+    #: The model's templates, and room for more.
+    buffer: np.ndarray
+
+    @classmethod
+    def load(cls, store: Store, earlier: Self | None = None) -> Self:
+        """Read a store, keeping an earlier snapshot or its model if unchanged."""
+        revision, model_revision = store.get("revision"), store.get("model_revision")
+        if earlier and earlier.revision == revision:
+            return earlier
+        if earlier and earlier.model_revision == model_revision:
+            model = earlier.model
+        else:
+            model = store.get_model()
+        people = store.people()
+        numbers, templates = store.templates(model.verifier_)
+        if numbers.tolist() != [number for number, *_ in people]:
+            raise ValueError(f"{store.name} is damaged: its faces and people differ.")
+        margins = {number: margin for number, _, margin, _ in people if margin}
+        return cls(
+            revision=revision,
+            model_revision=model_revision,
+            origin=store.get("origin"),
+            recipe=store.get("recipe"),
+            eyes=store.get("eyes"),
+            model=_with_clients(model, numbers, templates, margins),
+            names=[name for _, name, _, _ in people],
+            counts={name: n_faces for _, name, _, n_faces in people},
+            buffer=templates,
+        )
+
+    def updated(self, store: Store, changed: list[int]) -> Self:
+        """Return the snapshot after an enrolment, reading only who has changed."""
+        verifier, n_before = self.model.verifier_, len(self.names)
+        if not n_before or len(changed) > max(1, _MOST_UPDATED * n_before):
+            return self.load(store, self)
+        new = sorted(number for number in changed if number > verifier.classes_[-1])
+        numbers, buffer = np.append(verifier.classes_, np.array(new, int)), self.buffer
+        # Readers of this snapshot see only its own rows, so those past them are free.
+        if len(numbers) > len(buffer) or len(new) < len(changed):
+            shape = int(_GROWTH * len(numbers)), *buffer.shape[1:]
+            buffer = np.empty(shape, buffer.dtype)
+            buffer[:n_before] = verifier.templates_
+        names, counts = self.names + [""] * len(new), self.counts.copy()
+        margins = self.model.margins_.copy()
+        for number in changed:
+            column = int(np.searchsorted(numbers, number))
+            ((_, name, margin, n_faces),) = store.people(number)
+            names[column], counts[name] = name, n_faces
+            (buffer[column],) = store.templates(verifier, number)[1]
+            if margin:
+                margins[number] = margin
+        return replace(
+            self,
+            revision=store.get("revision"),
+            model=_with_clients(self.model, numbers, buffer[: len(numbers)], margins),
+            names=names,
+            counts=counts,
+            buffer=buffer,
+        )
+
+    def column(self, name: str) -> int:
+        """Return the position of somebody who must be enrolled."""
+        name = clean_name(str(name))
+        if name not in self._columns:
+            others = listing(map(repr, self.names), 5) or "nobody"
+            raise ValueError(f"Not enrolled: {name!r}. The gallery has {others}.")
+        return self._columns[name]
+
+    def number(self, name: str) -> int:
+        """Return what the model and the store know somebody by."""
+        return self.model.classes_.item(self.column(name))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+
+def _with_clients(
+    model: FaceVerifier, numbers: np.ndarray, templates: np.ndarray, margins: dict
+) -> FaceVerifier:
+    model = copy.copy(model)
+    model.verifier_ = (
+        copy.copy(model.verifier_).clear().set_templates(numbers, templates)
+    )
+    model.margins_ = margins
+    return model
