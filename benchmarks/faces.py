@@ -1,10 +1,9 @@
-"""The real sets, and a recipe that describes each of their photos only once."""
+"""The real sets."""
 
 import numpy as np
 
-from skface import Face, make_recipe
+from skface import Face
 from skface.datasets import load_folder, load_pairs, load_protocol
-from skface.detection import find_faces
 
 SETS = "lfw", "orl", "yaleb", "muct", "gt"
 
@@ -26,10 +25,3 @@ def load(folder, name, development=False):
     else:
         X, y = load_folder(folder / name)
     return np.array([Face(face) for face in X]), y
-
-
-def embed(X, y):
-    """Return the faces found, their SFace vectors and labels, and the share found."""
-    model = make_recipe("sface")
-    faces, found = find_faces(model.detector, X, "central")
-    return faces[found], model.transform(faces[found]), y[found], found.mean()

@@ -1,4 +1,4 @@
-"""Detection, and the false-accept rate of the recipe sface, on real photos.
+"""Detection by the recipe sface, on real photos.
 
 python benchmarks/pretrained.py FACES [SECTION ...]
 """
@@ -10,8 +10,6 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from degradations import DEGRADATIONS, degraded
-from faces import SETS, embed, load
 from PIL import Image
 
 from skface import FaceDetector, make_recipe
@@ -75,43 +73,6 @@ def changes(folder):
         print_row(name, *shares)
 
 
-def pair_rates(vectors, y):
-    """Return the FAR and FRR of all pairs, at compare's default threshold."""
-    model = make_recipe("sface").without_people()
-    samples = model.verifier_.prepare(vectors)
-    accepted = model.verifier_.compare(samples, samples) >= model.threshold_
-    same = y[:, None] == y
-    genuine = accepted[same & ~np.eye(len(y), dtype=bool)]
-    return accepted[~same].mean(), 1 - genuine.mean() if len(genuine) else np.nan
-
-
-def sets(folder):
-    print("| Set | No face | FAR | FRR |")
-    for name in SETS:
-        faces, vectors, y, found = embed(*load(folder, name))
-        print_row(name, 1 - found, *pair_rates(vectors, y))
-        if name == "muct":
-            sex = np.array([face.image.stem[-2] for face in faces])
-            for group in "fm":
-                rows = sex == group
-                print_row(f"muct, {group}", np.nan, *pair_rates(vectors[rows], y[rows]))
-
-
-def degradations(folder):
-    """The quality rule was chosen on a fifth of muct's people; these are others."""
-    print("| Both photos degraded | No face | FAR | FRR |")
-    for name, step in ("muct", 1), ("gt", 4), ("orl", 2), ("lfw", 30):
-        X, y = load(folder, name)
-        if name == "muct":
-            chosen_on = np.unique(load(folder, name, development=True)[1])[::5]
-            rows = np.isin(y, np.setdiff1d(y, chosen_on)[::4])
-            X, y, step = X[rows], y[rows], 3
-        faces, _, y, _ = embed(X[::step], y[::step])
-        for way in DEGRADATIONS:
-            _, vectors, kept, found = embed([degraded(way, face) for face in faces], y)
-            print_row(f"{name}: {way}", 1 - found, *pair_rates(vectors, kept))
-
-
 def print_row(name, *rates):
     print(
         f"| {name} |",
@@ -121,9 +82,7 @@ def print_row(name, *rates):
     )
 
 
-SECTIONS = {
-    section.__name__: section for section in (groups, changes, sets, degradations)
-}
+SECTIONS = {section.__name__: section for section in (groups, changes)}
 
 if __name__ == "__main__":
     for section in sys.argv[2:] or SECTIONS:

@@ -41,5 +41,6 @@ from .verification import GMMUBMVerifier as GMMUBMVerifier
 from .verification import MLPVerifier as MLPVerifier
 from .verification import OpenSetClassifier as OpenSetClassifier
 from .verification import PLDAVerifier as PLDAVerifier
+from .verification import PopulationNormalizer as PopulationNormalizer
 
 __version__: str

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import FeatureUnion, make_pipeline
 
 from ._validation import check_choice, listing
@@ -21,16 +22,17 @@ from .features import (
     PartwiseLDA,
 )
 from .persistence import load
+from .photos import Samples
 from .verification import (
     CohortNormalizer,
-    EmbeddingVerifier,
     FaceVerifier,
     GMMUBMVerifier,
     MLPVerifier,
     PLDAVerifier,
+    PopulationNormalizer,
 )
 
-#: A recipe's name, the file of a saved model, or a model.
+#: A recipe's name, the file of a saved model or of an ONNX network, or a model.
 Recipe: TypeAlias = str | os.PathLike[str] | BaseEstimator
 
 
@@ -112,7 +114,7 @@ def _mlp(shape: tuple[int, int], n_hidden: int) -> FaceVerifier:
 
 
 def _sface() -> FaceVerifier:
-    return FaceVerifier(FaceEmbedder(), EmbeddingVerifier(), detector=FaceDetector())
+    return FaceVerifier(FaceEmbedder(), PopulationNormalizer(), detector=FaceDetector())
 
 
 RECIPES: dict[str, Callable[[], FaceVerifier]] = {
@@ -191,6 +193,8 @@ def resolve_recipe(
             f"recipe={str(recipe)!r} is neither a file nor one of "
             f"{listing(RECIPES, 99)}."
         )
+    if Path(recipe).suffix.lower() == ".onnx":
+        return make_recipe("sface").set_params(features__model=recipe)
     return load(recipe)
 
 
@@ -199,3 +203,14 @@ def recipe_name(recipe: Recipe) -> str:
     if not isinstance(recipe, str) or recipe not in RECIPES:
         return "custom"
     return "supervector" if recipe == "default" else recipe
+
+
+def with_background(
+    model: BaseEstimator, X: Samples, y: ArrayLike | None
+) -> BaseEstimator:
+    """Fit a copy of a pretrained model that has no threshold to photos of many people."""
+    if not getattr(model, "pretrained", False) or hasattr(
+        model.without_people(), "operating_point_"
+    ):
+        return model
+    return clone(model).fit_background(X, y)

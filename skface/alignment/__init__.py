@@ -2,6 +2,7 @@
 
 from ._base import WindowTransformer
 from ._copies import cropped_copies, degraded_copies, turned_copies
+from ._degradations import degraded_photo
 from ._extension import FaceVariant, WindowExtension
 from ._landmarks import LandmarkAligner
 from ._lighting import TanTriggs
@@ -17,6 +18,7 @@ __all__ = [
     "WindowTransformer",
     "cropped_copies",
     "degraded_copies",
+    "degraded_photo",
     "sharpness",
     "turned_copies",
 ]

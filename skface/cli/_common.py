@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import skface
+import skface.experiments
 
 if TYPE_CHECKING:
     from ..photos import Face
@@ -34,6 +35,18 @@ EyesOption = Annotated[
     typer.Option(
         help="Use the data's eyes, locate them, or take the images as cropped."
     ),
+]
+Background = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DIR",
+        help="Photos of many other people, or orl. A network of your own makes its "
+        "population model from them, and a new gallery trains a recipe on them.",
+    ),
+]
+Far = Annotated[
+    float | None,
+    typer.Option(help="The share of strangers to accept, if not the model's own FAR."),
 ]
 GalleryFile = Annotated[Path, typer.Argument(help="The gallery's file.")]
 Json = Annotated[
@@ -102,6 +115,16 @@ def photo_argument(path: Path) -> "Face":
     if is_stdin(path):
         return skface.Face(sys.stdin.buffer.read(), name="standard input")
     return skface.datasets.load_face(path)
+
+
+def model_argument(recipe: str, background: str | None) -> Any:
+    """Return a recipe, with its population model if it is made from a background."""
+    if background is None:
+        return recipe
+    from ..recipes import resolve_recipe, with_background
+
+    photos = skface.experiments.load_background(background)
+    return with_background(resolve_recipe(recipe), *photos)
 
 
 def in_flags(message: str) -> str:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import experiments
-from ._common import EyesOption, Json, Pattern, print_table, say, working
+from ._common import Background, EyesOption, Json, Pattern, print_table, say, working
 
 app = typer.Typer()
 
@@ -49,7 +49,7 @@ DataArgument = Annotated[
     str,
     typer.Argument(
         help="A protocol CSV, a pairs file, a folder with one subfolder per person, "
-        "XM2VTS, orl, lfw or synthetic."
+        "photos of different people with a CSV of attributes, XM2VTS, orl, lfw or synthetic."
     ),
 ]
 Out = Annotated[
@@ -70,8 +70,8 @@ By = Annotated[
     list[str] | None,
     typer.Option(
         metavar="COLUMN|REGEX",
-        help="Give errors by this column, or by what a regular expression's one group "
-        "finds in each path; repeatable.",
+        help="Give errors by this column, by several (age,sex), or by what a regular "
+        "expression's one group finds in each path; repeatable.",
     ),
 ]
 Fuse = Annotated[bool, typer.Option("--fuse", help="Add the fusion of the systems.")]
@@ -89,8 +89,8 @@ def evaluate(
         list[str] | None,
         typer.Option(
             metavar="NAME|FILE",
-            help=f"{', '.join(RECIPE_NAMES)}, or a saved model. The first is the "
-            "default. Repeat it to compare systems.",
+            help=f"{', '.join(RECIPE_NAMES)}, a saved model or an ONNX network. "
+            "The first is the default. Repeat it to compare systems.",
         ),
     ] = None,
     pattern: Pattern = None,
@@ -113,6 +113,7 @@ def evaluate(
     far: Far = None,
     by: By = None,
     fuse: Fuse = False,
+    background: Background = None,
     seed: Seed = 0,
     out: Out = None,
     save: Annotated[
@@ -136,6 +137,9 @@ def evaluate(
             by=by or (),
             detector=detector and detector.value,
             fused=fuse,
+            background=None
+            if background is None
+            else experiments.load_background(background),
             seed=seed,
             out=out,
             save_to=save,

@@ -11,6 +11,7 @@ import skface
 
 from .. import experiments
 from ._common import (
+    Background,
     EyesOption,
     GalleryFile,
     Json,
@@ -53,9 +54,9 @@ def enroll(
         str | None,
         typer.Option(
             metavar="NAME|FILE",
-            help="A new gallery's recipe or saved model: sface by default, supervector "
-            "offline. A trained one's FAR holds only for cameras like those it was "
-            "measured on.",
+            help="A new gallery's recipe, saved model or ONNX network: sface by "
+            "default, supervector offline. A trained one's FAR holds only for cameras "
+            "like those it was measured on.",
         ),
     ] = None,
     eyes: EyesOption = None,
@@ -63,27 +64,18 @@ def enroll(
         float | None,
         typer.Option(help="A new gallery's FAR, as a fraction; 0.01 by default."),
     ] = None,
-    background: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DIR",
-            help="Other people, or orl, for a new gallery to train on.",
-        ),
-    ] = None,
+    background: Background = None,
     as_json: Json = False,
 ) -> None:
     """Create a gallery, or add to it. Exits 1 if a photo was skipped, 2 on error."""
     with working():
-        others = None
-        if background is not None:
-            data = experiments.load_data(background)
-            others = data.faces, data.subjects
+        others = None if background is None else experiments.load_background(background)
         X, y = _load(paths, name, pattern)
         summary = skface.Gallery(gallery).enroll(
             X, y, recipe, force, eyes=eyes and eyes.value, far=far, background=others
         )
-    if background and not summary.created:
-        say("The gallery exists already, so --background was not used.", error=True)
+    if background and (summary.recipe == "sface" or not summary.created):
+        say("The model has its threshold, so --background was not used.", error=True)
     _print_summary(summary, as_json)
     raise typer.Exit(1 if summary.skipped else 0)
 

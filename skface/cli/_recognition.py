@@ -12,7 +12,17 @@ import typer
 
 import skface
 
-from ._common import GalleryFile, Json, photo_argument, print_table, say, working
+from ._common import (
+    Background,
+    Far,
+    GalleryFile,
+    Json,
+    model_argument,
+    photo_argument,
+    print_table,
+    say,
+    working,
+)
 
 if TYPE_CHECKING:
     from ..gallery import Decision
@@ -24,29 +34,39 @@ app = typer.Typer()
 _LEAST_PERCENT = 0.001
 
 Image = Annotated[Path, typer.Argument(help="A photo, or - for standard input.")]
+Recipe = Annotated[
+    str,
+    typer.Option(metavar="NAME|FILE", help="sface, a saved model, or an ONNX network."),
+]
 
 
 @app.command()
 def compare(
     a: Image,
     b: Image,
-    far: Annotated[
-        float, typer.Option(help="The share of strangers to accept.")
-    ] = 0.01,
+    far: Far = None,
+    recipe: Recipe = "sface",
+    background: Background = None,
     as_json: Json = False,
 ) -> None:
     """Tell whether two photos show one person. Exits 0 if so, 1 if not, 2 on error."""
-    decision = skface.compare(photo_argument(a), photo_argument(b), far)
+    with working():
+        model = model_argument(recipe, background)
+    decision = skface.compare(photo_argument(a), photo_argument(b), far, model)
     verdict = "Same person" if decision.accepted else "Not the same person"
     _answer(decision, verdict, as_json)
 
 
 @app.command()
 def verify(
-    gallery: GalleryFile, name: str, image: Image, as_json: Json = False
+    gallery: GalleryFile,
+    name: str,
+    image: Image,
+    far: Far = None,
+    as_json: Json = False,
 ) -> None:
     """Check a photo against a name. Exits 0 if accepted, 1 if rejected, 2 on error."""
-    decision = skface.Gallery(gallery).verify(name, photo_argument(image))
+    decision = skface.Gallery(gallery).verify(name, photo_argument(image), far)
     _answer(decision, decision.status.capitalize(), as_json)
 
 
@@ -56,6 +76,7 @@ def identify(
     images: Annotated[
         list[Path], typer.Argument(help="Photos, folders, or - for standard input.")
     ],
+    far: Far = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -67,7 +88,7 @@ def identify(
     """Name every face in each photo. Exits 2 if one has none, or cannot be read."""
     photos = _photos(images)
     with working():
-        decisions = skface.Gallery(gallery).identify_many(photos)
+        decisions = skface.Gallery(gallery).identify_many(photos, far)
     if as_json:
         print(json.dumps({"results": list(map(asdict, decisions))}, indent=2))
     else:
@@ -89,8 +110,10 @@ def cluster(
         typer.Option(file_okay=False, help="Write the CSV and a contact sheet here."),
     ] = None,
     threshold: Annotated[
-        float, typer.Option(help="Higher splits more people, and mixes fewer.")
-    ] = 0.43,
+        float | None, typer.Option(help="Higher splits more people, and mixes fewer.")
+    ] = None,
+    recipe: Recipe = "sface",
+    background: Background = None,
 ) -> None:
     """Sort a folder's faces by person, as a CSV that enroll takes once it has names."""
     from .._files import Outputs
@@ -99,7 +122,8 @@ def cluster(
     if out is not None:
         Outputs(out, ["cluster"]).check("clusters.csv", "clusters.html")
     with working():
-        found = sort_faces(skface.datasets.load_images(folder), threshold)
+        model = model_argument(recipe, background)
+        found = sort_faces(skface.datasets.load_images(folder), threshold, model)
         if out is not None:
             found.write(out)
     for image, reason in found.skipped.items():

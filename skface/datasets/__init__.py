@@ -1,5 +1,6 @@
 """Protocols, loaders and synthetic faces."""
 
+from ._attributes import find_attribute_table, load_attributes
 from ._eye_files import load_face
 from ._folder import load_folder, load_images, load_people
 from ._orl import fetch_orl
@@ -17,9 +18,11 @@ __all__ = [
     "Protocol",
     "fetch_lfw",
     "fetch_orl",
+    "find_attribute_table",
     "find_photos",
     "is_pairs_file",
     "is_xm2vts",
+    "load_attributes",
     "load_face",
     "load_folder",
     "load_images",

@@ -1,5 +1,6 @@
 from ._cardinaux2003 import reproduce_cardinaux2003 as reproduce_cardinaux2003
 from ._data import Data as Data
+from ._data import load_background as load_background
 from ._data import load_data as load_data
 from ._evaluate import evaluate as evaluate
 from ._fusion import fuse as fuse

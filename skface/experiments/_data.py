@@ -5,13 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
+from .._validation import object_array
 from ..datasets import (
     PairProtocol,
     Protocol,
     fetch_orl,
+    find_attribute_table,
     is_pairs_file,
     is_xm2vts,
+    load_attributes,
     load_folder,
+    load_images,
     load_pairs,
     load_protocol,
     load_xm2vts,
@@ -35,8 +39,8 @@ class Data:
     ----------
     name : str
         What was asked for.
-    kind : {"protocol", "pairs", "folder", "xm2vts", "orl", "synthetic"}
-        What that turned out to be.
+    kind : {"protocol", "pairs", "folder", "strangers", "xm2vts", "orl", "synthetic"}
+        What that turned out to be; "strangers" is photos with a table of attributes.
     eyes : {"given", "auto", "cropped"}
         Whether the eyes came with the data, must be located, or are not used.
     faces : ndarray of shape (n_samples,)
@@ -131,7 +135,8 @@ def load_data(
         The faces, with their labels.
     """
     path, kind = Path(name), _kind(name, pattern)
-    splits, attributes, pairs = None, {}, None
+    splits, pairs = None, None
+    attributes: dict[str, np.ndarray] = {}
     if pattern is not None and kind != "folder":
         raise ValueError(f"pattern='{pattern}' is for a folder, and {name} is not one.")
     if kind == "synthetic":
@@ -141,15 +146,42 @@ def load_data(
     elif kind == "pairs":
         pairs = load_pairs(name)
         X, y = pairs.X, pairs.subjects
+    elif kind == "strangers":
+        X, y, attributes = load_attributes(find_attribute_table(path) or path)
     elif kind in ("protocol", "xm2vts"):
         protocol = load_protocol(path) if kind == "protocol" else load_xm2vts(path)
         X, y, splits = protocol.X, protocol.subjects, protocol.splits
         attributes = protocol.attributes
     else:
         X, y = load_folder(path, pattern=pattern)
-    fallback = folders if kind in ("folder", "xm2vts", "pairs") else "cropped"
+    fallback = (
+        folders if kind in ("folder", "xm2vts", "pairs", "strangers") else "cropped"
+    )
     X, source = choose_eyes(X, eyes, fallback)
     return Data(name, kind, source, X, y, splits, attributes, pairs, eyes == "cropped")
+
+
+def load_background(name: str) -> tuple[np.ndarray, np.ndarray | None]:
+    """Load other people's photos, for a model to learn what strangers look like.
+
+    Parameters
+    ----------
+    name : str
+        What :func:`load_data` takes, or a folder with one photo of each person.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples,)
+        The faces.
+    y : ndarray of shape (n_samples,), or None
+        Who is in each, if that is known.
+    """
+    if Path(name).is_dir():
+        faces = object_array(load_images(name))
+        if all(Path(face.name).parent == Path(name) for face in faces):
+            return faces, None
+    data = load_data(name)
+    return data.faces, data.subjects
 
 
 def _kind(name: str, pattern: str | None) -> str:
@@ -158,6 +190,8 @@ def _kind(name: str, pattern: str | None) -> str:
         return "folder"
     if name in ("synthetic", "orl"):
         return name
+    if path.exists() and find_attribute_table(path):
+        return "strangers"
     if path.is_file():
         return "pairs" if is_pairs_file(path) else "protocol"
     if name == "lfw" and ((path / "pairs.txt").exists() or not path.exists()):

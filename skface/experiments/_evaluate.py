@@ -97,7 +97,15 @@ def evaluate(
     if far is not None:
         check_far(far)
     located = locate(estimator, protocol.X, detector, which_face(estimator, protocol))
-    return evaluate_located(estimator, protocol, located, far)
+    return evaluate_located(unfitted(estimator), protocol, located, far)
+
+
+def unfitted(estimator: BaseEstimator) -> BaseEstimator:
+    """Clone an estimator; a pretrained one keeps the population model that it has."""
+    model = clone(estimator)
+    if getattr(estimator, "pretrained", False) and hasattr(estimator, "verifier_"):
+        model.set_params(verifier=clone(estimator.verifier_))
+    return model
 
 
 def which_face(estimator: BaseEstimator, protocol: Protocol | PairProtocol) -> str:

@@ -24,7 +24,11 @@ def group_title(by: str) -> str:
 def group_labels(
     by: str, attributes: Mapping[str, np.ndarray], names: Collection[str]
 ) -> np.ndarray:
-    """Return an attribute, or what a regular expression finds in each name."""
+    """Return one attribute or several, or what a regular expression finds in names."""
+    parts = [column_key(part) for part in by.split(",")]
+    if len(parts) > 1 and set(parts) <= set(attributes):
+        rows = zip(*(attributes[part] for part in parts), strict=True)
+        return np.array([", ".join(row) if all(row) else "" for row in rows])
     column = column_key(by)
     for name in (by, column, column.removeprefix("probe_")):
         if name in attributes:

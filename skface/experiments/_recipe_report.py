@@ -17,13 +17,14 @@ from ..photos import sample_names
 from ..recipes import Recipe
 from ..verification import FaceVerifier
 from ._data import EYES, Data
-from ._evaluate import Located, evaluate_located
+from ._evaluate import Located, evaluate_located, unfitted
 from ._fusion import add_fusion
 from ._grouping import group_labels
 from ._report import File, Folder, Report, report_outputs
 from ._result import Figures, PairResult, Result
 from ._result_report import as_list, build_report, by_system
 from ._search import Grid, full_names, search_located, search_table, settings_text
+from ._strangers import report_strangers
 from ._systems import System, locate_for_each, make_systems
 
 
@@ -37,6 +38,7 @@ def report_recipe(
     by: str | Sequence[str] = (),
     detector: str | None = None,
     fused: bool = False,
+    background: tuple[np.ndarray, np.ndarray | None] | None = None,
     seed: int = 0,
     out: Folder | None = None,
     save_to: File | None = None,
@@ -46,7 +48,8 @@ def report_recipe(
     Parameters
     ----------
     data : Data
-        The faces or pairs.
+        The faces or pairs. For photos of strangers, the report has the FAR within each
+        group, and a system that has a threshold is used as it is.
     recipe : str, path-like or estimator, or a list or dict of them
         A name for :func:`make_recipe`, the file of a saved model, or any estimator
         that :func:`evaluate` takes. Each is fitted afresh. A dict's keys name them.
@@ -64,6 +67,9 @@ def report_recipe(
         unless the data was loaded with ``eyes="cropped"``.
     fused : bool, default=False
         Add the systems' fusion.
+    background : (X, y), optional
+        Photos of many other people, for a network of your own to make its population
+        model from.
     seed : int, default=0
         Seeds the named recipes, and any random split.
     out : path-like, optional
@@ -76,10 +82,24 @@ def report_recipe(
     report : Report
         The findings.
     """
-    systems = make_systems(recipe, data, detector, seed)
+    systems = make_systems(recipe, data, detector, seed, background)
     files = [system.file for system in systems.values() if system.file]
     job, inputs = ["evaluate", data.source, *systems], [Path(data.name), *files]
     outputs = None if out is None else report_outputs(out, job, inputs)
+    title = (
+        f"Recipe{'s' if len(systems) > 1 else ''} {listing(systems)} on {data.label}"
+    )
+    if data.kind == "strangers":
+        if grid or fused or save_to:
+            raise ValueError(
+                f"{data.name} has no column split, so it gives only false accepts, and "
+                "nothing to search, fuse or save a model by."
+            )
+        models = {name: system.model for name, system in systems.items()}
+        report = report_strangers(title, models, data, as_list(by), far, bool(outputs))
+        if outputs:
+            report.write(outputs)
+        return report
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* exact duplicates")  # A note says it.
         protocol = data.protocol(seed)
@@ -94,7 +114,7 @@ def report_recipe(
     results: dict[str, Result | PairResult] = {}
     details: dict[str, Figures] = {}
     for name, located in locate_for_each(systems, protocol).items():
-        model = systems[name].model
+        model = unfitted(systems[name].model)
         choice: Figures = {"best_params": {}, "search": []}
         if grid and isinstance(protocol, Protocol):
             choice = _search(model, grid, protocol, located, n_folds)
@@ -107,7 +127,7 @@ def report_recipe(
 
     is_synthetic = data.kind == "synthetic"
     report = build_report(
-        f"Recipe{'s' if len(systems) > 1 else ''} {listing(systems)} on {data.label}",
+        title,
         results,
         by,
         draw=outputs is not None,
@@ -193,7 +213,7 @@ def _notes(system: System, details: Figures) -> list[str]:
         notes = [f"Eyes: located by {type(system.detector).__name__}."]
     else:
         notes = [EYES[details["eyes"]]]
-    if system.file:
+    if system.file and system.file.suffix.lower() != ".onnx":
         notes.append("The saved model gave the settings; it was fitted again here.")
     if details["search"]:
         notes.append(

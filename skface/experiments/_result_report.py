@@ -101,7 +101,7 @@ def build_report(
     if draw:
         add_curves(report, results, prefix)
         add_pictures(report, results)
-        for stem, result in zip(_stems(results), results.values(), strict=True):
+        for stem, result in zip(stems(results), results.values(), strict=True):
             report.scores |= score_files(result, f"{stem}-" if len(results) > 1 else "")
     _add_groups(report, results, systems, by, draw)
     return report
@@ -116,7 +116,7 @@ def _add_groups(
 ) -> None:
     """Add each grouping's table and plots, and its figures to each system's."""
     columns = {group_title(column): column for column in as_list(by)}
-    for stem, (heading, column) in zip(_stems(columns), columns.items(), strict=True):
+    for stem, (heading, column) in zip(stems(columns), columns.items(), strict=True):
         groups = {name: group_figures(results[name], column) for name in results}
         for name, figures in systems.items():
             figures.setdefault("groups", {})[heading] = groups[name]
@@ -139,13 +139,13 @@ def score_files(result: Result | PairResult, prefix: str) -> dict[str, Trials]:
     }
 
 
-def _stems(names: Collection[str]) -> list[str]:
+def stems(names: Collection[str]) -> list[str]:
     """Turn names into distinct file names that any system and LaTeX accept."""
     words = [re.findall(r"[a-z0-9]+", name.lower()) for name in names]
-    stems = ["-".join(parts)[:_LONGEST_STEM] for parts in words]
-    if all(stems) and len(set(stems)) == len(stems):
-        return stems
-    return [f"{number}-{stem}".strip("-") for number, stem in enumerate(stems, 1)]
+    plain = ["-".join(parts)[:_LONGEST_STEM] for parts in words]
+    if all(plain) and len(set(plain)) == len(plain):
+        return plain
+    return [f"{number}-{stem}".strip("-") for number, stem in enumerate(plain, 1)]
 
 
 def _figures(result: Result | PairResult) -> Figures:

@@ -2,23 +2,25 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
 import joblib
-from sklearn.base import BaseEstimator, clone
+import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._validation import check_choice
 from ..datasets import PairProtocol, Protocol
 from ..detection import Detector
-from ..recipes import Recipe, make_recipe, recipe_name, resolve_recipe
+from ..recipes import Recipe, make_recipe, recipe_name, resolve_recipe, with_background
 from ..verification import FaceVerifier
 from ._data import Data
 from ._evaluate import Located, locate, which_face
 
 
 class System(NamedTuple):
-    """An unfitted model, the detector that finds its faces, and its file if any."""
+    """A model, the detector that finds its faces, and its file if any."""
 
     model: BaseEstimator
     detector: Detector | None
@@ -30,13 +32,20 @@ def make_systems(
     data: Data,
     detector: str | None,
     seed: int,
+    background: tuple[np.ndarray, np.ndarray | None] | None = None,
 ) -> dict[str, System]:
     """Name and make the systems; the arguments are :func:`report_recipe`'s."""
     check_choice(detector, "detector", (None, "cascades", "yunet"))
     if detector and data.declared_cropped:
         raise ValueError("eyes='cropped' says that there is no face to detect.")
     named = recipes if isinstance(recipes, Mapping) else _named(recipes)
-    return {name: _system(named[name], data, detector, seed) for name in named}
+    systems = {name: _system(named[name], data, detector, seed) for name in named}
+    if background is None:
+        return systems
+    return {
+        name: system._replace(model=with_background(system.model, *background))
+        for name, system in systems.items()
+    }
 
 
 def _named(recipes: Recipe | Sequence[Recipe]) -> dict[str, Recipe]:
@@ -55,7 +64,7 @@ def _system(recipe: Recipe, data: Data, detector: str | None, seed: int) -> Syst
     locate_eyes: bool | str = detector == "cascades" or data.eyes == "auto"
     if detector == "yunet":
         locate_eyes = "yunet"
-    model = clone(resolve_recipe(recipe, locate_eyes, seed))
+    model = copy(resolve_recipe(recipe, locate_eyes, seed))
     is_file = isinstance(recipe, str | os.PathLike) and recipe_name(recipe) == "custom"
     finder = None if data.declared_cropped else getattr(model, "detector", None)
     is_overruled = detector is not None and not getattr(model, "pretrained", False)

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from .._output import FixedFaceMixin, numbered_names
 from .._parallel import parallel_map, slices
-from .._validation import check_positive
+from .._validation import check_choice, check_positive
 from ..alignment import FaceVariant
 from ..networks import Network, find_network, load_session
 from ..photos import Face, Samples, as_faces, cut_colour
@@ -31,6 +31,8 @@ _POINTS = np.array(
     ]
 )
 
+_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
+
 
 class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
     """Describe each face by a pretrained network: SFace [1]_, or one of your own.
@@ -42,11 +44,14 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     model : "sface" or path, default="sface"
-        The network, or any ArcFace-style ONNX file: one that takes RGB of shape
-        (n, 3, 112, 112) and gives (n, n_features).
+        The network, or any ArcFace-style ONNX file: one that takes floats of shape
+        (n, 3, 112, 112), where n may be fixed, and gives (n, n_features).
     scaling : (offset, divisor) or "auto", default="auto"
-        The network gets ``(x - offset) / divisor``, for ``x`` from 0 to 255. "auto" is
-        (0, 1) for SFace, and InsightFace's (127.5, 127.5) for any other.
+        The network gets ``(x - offset) / divisor``, for ``x`` from 0 to 255. "auto"
+        follows InsightFace: (0, 1) for a network that starts by subtracting and scaling,
+        as SFace does, and (127.5, 127.5) for any other.
+    channels : {"rgb", "bgr"}, default="rgb"
+        The order of the colours, which no file tells. AdaFace takes "bgr".
     providers : list, optional
         ONNX Runtime's execution providers, such as ``["CUDAExecutionProvider"]``; by
         default the CPU.
@@ -58,7 +63,7 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
     See Also
     --------
     FaceDetector : Finds the landmarks.
-    EmbeddingVerifier : Compares the vectors.
+    PopulationNormalizer : Compares the vectors.
 
     References
     ----------
@@ -76,12 +81,14 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         model: str | os.PathLike[str] = "sface",
         *,
         scaling: tuple[float, float] | str = "auto",
+        channels: str = "rgb",
         providers: Sequence[Any] | None = None,
         sha256: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.model = model
         self.scaling = scaling
+        self.channels = channels
         self.providers = providers
         self.sha256 = sha256
         self.n_jobs = n_jobs
@@ -90,6 +97,8 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
     def network(self) -> Network:
         """The record of the network, as it is used here."""
         network = find_network(self.model)
+        if self.channels != "rgb":
+            network = network._replace(population=None)
         if isinstance(self.scaling, str) and self.scaling == "auto":
             return network
         if np.shape(self.scaling) != (2,):
@@ -115,7 +124,9 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
             The network's output in float32, not scaled to unit length.
         """
         faces = as_faces(X)
-        batches = [faces[part] for part in slices(len(faces), self.network.batch_size)]
+        size = self._session().get_inputs()[0].shape[0]
+        size = size if isinstance(size, int) else self.network.batch_size
+        batches = [faces[part] for part in slices(len(faces), size)]
         return np.vstack(list(parallel_map(self._batch, batches, self.n_jobs)))
 
     def get_feature_names_out(self, input_features: None = None) -> np.ndarray:
@@ -139,10 +150,19 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
 
     def _run(self, windows: np.ndarray) -> np.ndarray:
         offset, divisor = self.network.scaling
-        planes = np.ascontiguousarray(windows.transpose(0, 3, 1, 2), np.float32)
-        session = self._session()
-        inputs = {session.get_inputs()[0].name: (planes - offset) / divisor}
-        return session.run(None, inputs)[0].reshape(len(windows), -1)
+        session, n_faces = self._session(), len(windows)
+        (given,) = session.get_inputs()
+        check_choice(self.channels, "channels", ("rgb", "bgr"))
+        planes = windows.transpose(0, 3, 1, 2)[
+            :, :: 1 if self.channels == "rgb" else -1
+        ]
+        if isinstance(given.shape[0], int):  # A fixed batch is filled with repeats.
+            planes = np.resize(planes, given.shape[:1] + list(planes.shape[1:]))
+        planes = (np.ascontiguousarray(planes, np.float32) - offset) / divisor
+        output = session.run(
+            None, {given.name: planes.astype(_TYPES[given.type], copy=False)}
+        )[0]
+        return output.reshape(len(planes), -1)[:n_faces].astype(np.float32)
 
     def _session(self) -> "InferenceSession":
         session = load_session(
@@ -151,7 +171,14 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
             providers=self.providers,
             free_axes=(0,) if self.network.batch_size > 1 else (),
         )
-        shape = session.get_inputs()[0].shape[1:]
+        given, *others = session.get_inputs()
+        if others or given.type not in _TYPES:
+            kinds = ", ".join(value.type for value in session.get_inputs())
+            raise ValueError(
+                f"{self.model} takes {kinds}; an ArcFace-style network takes one tensor "
+                "of floats."
+            )
+        shape = given.shape[1:]
         fits = (
             not isinstance(n, int) or n == m
             for n, m in zip(shape, (3, _SIDE, _SIDE), strict=False)

@@ -1,6 +1,6 @@
 """Recognise people in photos: a gallery of them, a comparison, and clustering."""
 
-from ..verification import Decision
+from ..verification import Candidate, Decision
 from ._clustering import FaceClusterer
 from ._compare import compare
 from ._gallery import Gallery
@@ -9,6 +9,7 @@ from ._sorting import SortedFaces, load_clusters, sort_faces
 from ._summary import Summary
 
 __all__ = [
+    "Candidate",
     "Decision",
     "FaceClusterer",
     "Gallery",

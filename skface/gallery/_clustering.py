@@ -1,5 +1,6 @@
 """Group faces by person, with no labels."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -9,17 +10,21 @@ from .._linalg import unit_rows
 from .._parallel import parallel_map, slices
 from .._validation import check_positive, check_samples
 from ..detection import FaceTable
-from ..recipes import make_recipe
+from ..recipes import Recipe
 from ..verification import FaceVerifier
+from ._training import ready_model
 
-THRESHOLD = 0.43
+# The section `clusters` of benchmarks/gallery.py checks both.
+_COSINE, _FAR = 0.43, 0.002
+
+Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # Similarities worked on at a time.
 _MOST_SCORES = 2**22
 
 
 class FaceClusterer(ClusterMixin, BaseEstimator):
-    """Group faces by person: average linkage on the scores of the recipe "sface".
+    """Group faces by person: average linkage on the scores of a recipe.
 
     The result is that of scikit-learn's ``AgglomerativeClustering`` with average
     linkage. That needs memory for every pair of faces, 10 GB for 50,000, where this
@@ -27,9 +32,12 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
 
     Parameters
     ----------
-    threshold : float, default=0.43
+    threshold : float, optional
         Two groups are joined while the mean score between their faces is above this.
-        Higher values split more people, and mix fewer.
+        Higher values split more people, and mix fewer. By default it is the recipe's
+        threshold for a FAR of 0.2%, or for vectors a cosine of 0.43.
+    recipe : str, FaceVerifier or path, default="sface"
+        For photos, a model that has a threshold, or its file.
     n_jobs : int, optional
         Number of threads; all cores by default.
 
@@ -56,9 +64,14 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
     """
 
     def __init__(
-        self, threshold: float = THRESHOLD, *, n_jobs: int | None = None
+        self,
+        threshold: float | None = None,
+        *,
+        recipe: Recipe = "sface",
+        n_jobs: int | None = None,
     ) -> None:
         self.threshold = threshold
+        self.recipe = recipe
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: None = None) -> Self:
@@ -77,12 +90,16 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
         self
             With ``labels_``.
         """
-        check_positive(self.threshold, "threshold")
         if _are_vectors(X):
             points = unit_rows(check_samples(self, X, reset=True)[0])
-            self.labels_ = average_linkage(points, self.threshold, self.n_jobs)
+            self.labels_ = average_linkage(
+                points,
+                _products,
+                _COSINE if self.threshold is None else self.threshold,
+                self.n_jobs,
+            )
         else:
-            model = pretrained_model(self.n_jobs)
+            model = ready_model(self.recipe).set_params(n_jobs=self.n_jobs)
             table = model.read(model.validate(X)).require()
             self.labels_ = np.full(len(table), -1)
             self.labels_[table.is_found] = group(model, table.found, self.threshold)
@@ -98,32 +115,42 @@ def _are_vectors(X: Any) -> bool:
     return array.dtype.kind in "iufc" if array.ndim == 1 else array.ndim < 3
 
 
-def pretrained_model(n_jobs: int | None) -> FaceVerifier:
-    """Return the recipe "sface", ready for use."""
-    return make_recipe("sface").set_params(n_jobs=n_jobs).without_people()
-
-
-def group(model: FaceVerifier, faces: FaceTable, threshold: float) -> np.ndarray:
-    """Return each face's group. Two poor faces are damped as their score would be."""
+def group(model: FaceVerifier, faces: FaceTable, threshold: float | None) -> np.ndarray:
+    """Return each face's group, by a model's scores."""
+    if threshold is None:
+        threshold = model.operating_point_.at(_FAR).threshold
     if not faces:
         return np.empty(0, int)
-    points = model.verifier_.points(faces.samples)
-    return average_linkage(points, threshold, model.n_jobs)
+    samples, verifier = faces.samples, model.verifier_
+    if (
+        samples.ndim != 2
+        or verifier.make_template(samples[:1]).shape != samples.shape[1:]
+    ):
+        raise ValueError(
+            f"{type(verifier).__name__} compares no vectors, so it cannot cluster."
+        )
+    return average_linkage(samples, verifier.compare, threshold, model.n_jobs)
+
+
+def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first @ second.T
 
 
 def average_linkage(
-    points: np.ndarray, threshold: float, n_jobs: int | None
+    points: np.ndarray, score: Score, threshold: float, n_jobs: int | None
 ) -> np.ndarray:
-    """Join groups while the mean product of their points is above the threshold.
+    """Join groups while the mean score between their points is above the threshold.
 
-    That mean is the product of the groups' means. Two groups that are each other's
-    nearest can be joined at once, and joining brings no group nearer to a third.
+    For a score that is linear in each point, that is the score of the groups' means.
+    Two groups that are each other's nearest can be joined at once, and joining brings
+    no group nearer to a third.
     """
+    check_positive(threshold, "threshold")
     means, sizes = points.copy(), np.ones(len(points))
     parent, nearest = np.arange(len(points)), np.zeros(len(points), int)
     active = stale = np.arange(len(points))
     while len(active) > 1:
-        nearest[stale], closeness = _nearest(means, stale, active, n_jobs)
+        nearest[stale], closeness = _nearest(means, score, stale, active, n_jobs)
         active = np.setdiff1d(active, stale[closeness <= threshold])
         first = _first_of_pairs(nearest, active)
         second = nearest[first]
@@ -151,13 +178,17 @@ def _first_of_pairs(nearest: np.ndarray, active: np.ndarray) -> np.ndarray:
 
 
 def _nearest(
-    means: np.ndarray, rows: np.ndarray, active: np.ndarray, n_jobs: int | None
+    means: np.ndarray,
+    score: Score,
+    rows: np.ndarray,
+    active: np.ndarray,
+    n_jobs: int | None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the nearest other active group of each of ``rows``, and the product."""
+    """Return the nearest other active group of each of ``rows``, and their score."""
     others = means[active]
 
     def search(part: slice) -> tuple[np.ndarray, np.ndarray]:
-        products, each = means[rows[part]] @ others.T, np.arange(len(rows[part]))
+        products, each = score(means[rows[part]], others), np.arange(len(rows[part]))
         products[each, np.searchsorted(active, rows[part])] = -np.inf
         best = products.argmax(axis=1)
         return active[best], products[each, best]

@@ -86,7 +86,7 @@ class Gallery:
         *,
         eyes: str | None = None,
         far: float | None = None,
-        background: tuple[Samples, ArrayLike] | None = None,
+        background: tuple[Samples, ArrayLike | None] | None = None,
     ) -> Summary:
         """Create the gallery, or add people or photos to it.
 
@@ -101,7 +101,8 @@ class Gallery:
         y : array-like of shape (n_samples,)
             The names. Rows labelled None are left out.
         recipe : str, FaceVerifier or path, optional
-            A new gallery's: a name for :func:`make_recipe`, a model, or a saved one.
+            A new gallery's: a name for :func:`make_recipe`, a model, a saved one, or an
+            ONNX network.
             The default is "sface"; "supervector" needs no download, but a dozen people.
             A trained recipe's threshold holds only for cameras that are well
             represented in the enrolment that it was measured on.
@@ -113,7 +114,9 @@ class Gallery:
             The FAR that a new gallery's threshold is set for; 0.01 by default.
         background : (X, y), optional
             Other people's photos, for a new gallery to train a recipe and to measure
-            its FAR on. A model that has a threshold already has no use for them.
+            its FAR on, or to make the population model of a network of your own. With
+            ``y`` None, each is a different person. A model that has a threshold
+            already has no use for them.
 
         Returns
         -------
@@ -122,7 +125,7 @@ class Gallery:
         """
         if not _file.exists(self.path):
             given = recipe or "sface"
-            model, source = new_model(given, eyes, far)
+            model, source = new_model(given, eyes, far, background)
             first = Enrolment.read(model, X, y, source)
             model, covered = first_model(model, given, first, background, force)
             with _file.writing(self.path) as store:

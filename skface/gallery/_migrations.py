@@ -1,7 +1,7 @@
 """Turn an older gallery, or a saved FaceVerifier with its clients, into today's."""
 
 from .._names import clean_name
-from ..persistence import FORMAT_VERSION
+from ..persistence import FORMAT_VERSION, renew_sface
 from ..verification import FaceVerifier
 from ._store import Store
 from ._training import new_model
@@ -37,7 +37,9 @@ def import_model(store: Store, saved: object) -> None:
 def upgrade(store: Store, version: int) -> Store:
     """Bring a database of this version up to date, inside its transaction."""
     if version == 3:
-        model, _ = new_model(store.get_model(), store.get("eyes"), None)
+        model = store.get_model()
+        convert = renew_sface(model)
+        model, _ = new_model(model, store.get("eyes"), None)
         model.which_face = "main"  # Its verify judged that face, whatever the model's.
         point = model.operating_point_
         if store.get("is_thinned"):
@@ -45,6 +47,8 @@ def upgrade(store: Store, version: int) -> Store:
         store.set_model(model)
         # Rates were measured on the stored faces, and on a background's.
         store.db.execute("DELETE FROM faces WHERE person < 0")
+        if convert:
+            store.convert_templates(convert)
         store.db.execute(
             "DELETE FROM settings WHERE key IN "
             "('points', 'points_revision', 'n_changed', 'n_measured', 'is_thinned')"

@@ -12,10 +12,12 @@ import numpy as np
 from .._files import Outputs
 from .._names import clean_name, clean_names
 from .._tables import at_line, image_path, parse_number, protect, read_table, unprotect
-from .._validation import check_positive, object_array
+from .._validation import object_array
 from ..photos import Face, Samples
-from ._clustering import THRESHOLD, group, pretrained_model
+from ..recipes import Recipe
+from ._clustering import group
 from ._pictures import contact_sheet
+from ._training import ready_model
 
 _BOX = "left", "top", "right", "bottom"
 
@@ -85,23 +87,26 @@ class SortedFaces:
         out.write("clusters.html", page, private=True)
 
 
-def sort_faces(photos: Samples, threshold: float = THRESHOLD) -> SortedFaces:
+def sort_faces(
+    photos: Samples, threshold: float | None = None, recipe: Recipe = "sface"
+) -> SortedFaces:
     """Find every face in some photos, and group them as :class:`FaceClusterer` does.
 
     Parameters
     ----------
     photos : list of paths or of Face
         One that cannot be read does not stop the others.
-    threshold : float, default=0.43
+    threshold : float, optional
         Higher values split more people, and mix fewer.
+    recipe : str, FaceVerifier or path, default="sface"
+        A model that has a threshold, or its file.
 
     Returns
     -------
     SortedFaces
         It can write a table and a contact sheet.
     """
-    check_positive(threshold, "threshold")
-    model = pretrained_model(None)
+    model = ready_model(recipe)
     table = model.read(model.validate(photos), every_face=True)
     labels = group(model, table.found, threshold)
     order = np.argsort(labels, kind="stable")

@@ -10,7 +10,7 @@ import json
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -172,6 +172,25 @@ class Store:
             (template,) = verifier.add_templates(self._unpack(blobs), np.array([0]))
             self.update_person(into, template=template)
         self.db.execute("UPDATE faces SET person = ? WHERE person = ?", [into, person])
+
+    def convert_templates(self, convert: Callable[[np.ndarray], np.ndarray]) -> None:
+        """Replace every template, by ones that may have another shape."""
+        query = "SELECT rowid, template FROM {} WHERE template NOT NULL"
+        tables = {
+            t: dict(self.db.execute(query.format(t))) for t in ("faces", "people")
+        }
+        new = {
+            t: convert(self._unpack(rows.values()))
+            for t, rows in tables.items()
+            if rows
+        }
+        self.set(template_layout=None)
+        self._layout = None
+        for table, templates in new.items():
+            rows = zip(map(self._pack, templates), tables[table], strict=True)
+            self.db.executemany(
+                f"UPDATE {table} SET template = ? WHERE rowid = ?", list(rows)
+            )
 
     def fingerprints(self) -> dict[str, list[str]]:
         """Return the fingerprints of each person's faces."""

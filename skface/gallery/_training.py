@@ -1,6 +1,7 @@
 """Make a new gallery's model, from its recipe and its first photos."""
 
 import copy
+import os
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain
@@ -13,24 +14,29 @@ from .._names import clean_name
 from .._validation import check_choice
 from ..detection import EyeLocator, FaceTable
 from ..photos import FingerprintIndex, Samples
-from ..recipes import Recipe, resolve_recipe
+from ..recipes import Recipe, resolve_recipe, with_background
 from ..verification import Calibration, FaceVerifier, OperatingPoint
 from ._enrolment import Enrolment, make_guard, without_copies
 from ._guard import AMBIGUOUS
 
-Background = tuple[Samples, ArrayLike]
+Background = tuple[Samples, ArrayLike | None]
 
 
 def new_model(
-    recipe: Recipe, eyes: str | None, far: float | None
+    recipe: Recipe,
+    eyes: str | None,
+    far: float | None,
+    background: Background | None = None,
 ) -> tuple[FaceVerifier, str]:
     """Return a recipe's model as a gallery uses it, and where its eyes come from."""
     check_choice(eyes, "eyes", (None, "given", "auto", "cropped"))
-    model = copy.copy(resolve_recipe(recipe, locate_eyes=eyes in (None, "auto")))
-    if not isinstance(model, FaceVerifier):
-        raise TypeError(
-            f"A gallery's recipe must be a FaceVerifier, not {type(model).__name__}."
-        )
+    model = copy.copy(_face_verifier(recipe, locate_eyes=eyes in (None, "auto")))
+    if background is not None:
+        if isinstance(background, str) or len(background) != 2:
+            raise TypeError(
+                "background must be (X, y), as from load_folder or fetch_orl."
+            )
+        model = with_background(model, *background)
     is_fitted_on_crops = model.is_ready and not (model.pretrained or model.has_eyes_)
     eyes = "cropped" if model.features is None or is_fitted_on_crops else eyes or "auto"
     if eyes == "auto" and not model.pretrained:
@@ -45,6 +51,28 @@ def new_model(
     if far is not None:
         model.calibration.far = far
     return model, eyes
+
+
+def ready_model(recipe: Recipe) -> FaceVerifier:
+    """Return a recipe's model with nobody enrolled. It must have a threshold."""
+    model = _face_verifier(recipe)
+    if not (model.is_ready and hasattr(model.without_people(), "operating_point_")):
+        name = recipe if isinstance(recipe, str | os.PathLike) else "The model"
+        raise ValueError(
+            f"{name} has no threshold. A network of your own gets one from photos of 200 "
+            "people or more, by fit_background or background='DIR'. Any other system "
+            "must be fitted and calibrated."
+        )
+    return new_model(model.without_people(), None, None)[0]
+
+
+def _face_verifier(recipe: Recipe, locate_eyes: bool = False) -> FaceVerifier:
+    model = resolve_recipe(recipe, locate_eyes)
+    if not isinstance(model, FaceVerifier):
+        raise TypeError(
+            f"The recipe must be a FaceVerifier, not {type(model).__name__}."
+        )
+    return model
 
 
 def first_model(
@@ -121,13 +149,13 @@ def _read_others(
     model: FaceVerifier, background: Background, first: Enrolment
 ) -> dict[str, FaceTable]:
     """Return the background's faces, without anybody who is in the enrolment too."""
-    if isinstance(background, str) or len(background) != 2:
-        raise TypeError("background must be (X, y), as from load_folder or fetch_orl.")
-    eyes = first.eyes
+    (X, y), eyes = background, first.eyes
     if eyes == "given":  # The gallery's photos come with eyes, but these need not.
         model, eyes = copy.copy(model), "auto"
         model.detector = model.detector or EyeLocator()
-    others = _main_faces(Enrolment.read(model, *background, eyes).given)
+    others = _main_faces(
+        Enrolment.read(model, X, range(len(X)) if y is None else y, eyes).given
+    )
     own = FingerprintIndex((row.key, True) for row in first.table.found)
     return {
         name: faces

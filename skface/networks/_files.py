@@ -1,13 +1,16 @@
 """Find a network's file, downloading it once."""
 
 import hashlib
-import json
 import os
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib import resources
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from .._files import data_folder
 
@@ -26,7 +29,7 @@ class Network(NamedTuple):
     batch_size : int, default=1
         The number of faces that it is best given at once.
     population : str, optional
-        The file in this package that says how its vectors lie, and the FAR of each
+        The file in this package that has its population model, and the FAR of each
         score.
 
     See Also
@@ -46,14 +49,18 @@ class Network(NamedTuple):
     population: str | None = None
 
     @property
-    def statistics(self) -> dict[str, Any]:
-        """The contents of ``population``, or nothing."""
+    def statistics(self) -> Mapping[str, np.ndarray]:
+        """The arrays in ``population``, or nothing."""
         return _read_statistics(self.population) if self.population else {}
 
 
 @cache
-def _read_statistics(name: str) -> dict[str, Any]:
-    return json.loads(resources.files(__package__).joinpath(name).read_text())
+def _read_statistics(name: str) -> Mapping[str, np.ndarray]:
+    with resources.files(__package__).joinpath(name).open("rb") as file:
+        return {
+            k: a.astype(np.promote_types(a.dtype, "f4"))
+            for k, a in np.load(file).items()
+        }
 
 
 NETWORKS = {
@@ -68,7 +75,7 @@ NETWORKS = {
         "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
         scaling=(0.0, 1.0),
         batch_size=4,  # The last layer's weights are then read once for all.
-        population="sface.json",  # From benchmarks/sface_curve.py.
+        population="sface.npz",  # From benchmarks/fit_population.py.
     ),
 }
 
@@ -115,9 +122,16 @@ def find_network(model: str | os.PathLike[str]) -> Network:
     Network
         An exact copy of a named network has that one's record.
     """
-    digest = checksum(model)
+    if model in NETWORKS:
+        return NETWORKS[str(model)]
+    path = network_file(model)
+    scaling, weights = _inspect(*_version(path))
+    digests = [_digest(path.parent / name) for name in (path.name, *weights)]
+    digest = (
+        hashlib.sha256("".join(digests).encode()).hexdigest() if weights else digests[0]
+    )
     named = (network for network in NETWORKS.values() if network.sha256 == digest)
-    return next(named, None) or Network(network_file(model).as_uri(), digest)
+    return next(named, None) or Network(path.as_uri(), digest, scaling)
 
 
 def checksum(model: str | os.PathLike[str]) -> str:
@@ -131,22 +145,54 @@ def checksum(model: str | os.PathLike[str]) -> str:
     Returns
     -------
     str
-        64 hexadecimal digits.
+        64 hexadecimal digits. They cover any weights that it keeps in other files.
     """
-    if model in NETWORKS:
-        return NETWORKS[str(model)].sha256
-    return _digest(network_file(model))
+    return find_network(model).sha256
+
+
+def is_network(model: str | os.PathLike[str], sha256: str) -> bool:
+    """Say whether a network has a checksum, or its ONNX file alone has."""
+    return sha256 == checksum(model) or sha256 == _digest(network_file(model))
+
+
+def _version(path: Path) -> tuple[Path, int, int]:
+    stat = path.stat()
+    return path, stat.st_mtime_ns, stat.st_size
 
 
 def _digest(path: Path) -> str:
-    stat = path.stat()
-    return _digest_of_version(path, stat.st_mtime_ns, stat.st_size)
+    return _digest_of_version(*_version(path))
 
 
 @lru_cache(maxsize=16)
 def _digest_of_version(path: Path, *version: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=16)
+def _inspect(path: Path, *version: int) -> tuple[tuple[float, float], list[str]]:
+    """Return how a network takes its input, and the other files with its weights."""
+    with loading(path):
+        from . import _graph
+
+        graph = _graph.read(path, with_weights=False).graph
+        scaling = (0.0, 1.0) if _graph.scales_input(graph) else (127.5, 127.5)
+        return scaling, _graph.weight_files(graph)
+
+
+@contextmanager
+def loading(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Name the missing extra, or the file, in any error from loading a network."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(
+            "The pretrained networks need skface's extra 'pretrained': run pip install "
+            "onnxruntime onnx tqdm. Without it, there is recipe='supervector'."
+        ) from error
+    except Exception as error:  # Neither library's errors share a narrower base.
+        raise ValueError(f"{path}: cannot load the network: {error}") from error
 
 
 def _download(url: str, sha256: str, path: Path) -> None:

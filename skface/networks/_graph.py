@@ -1,9 +1,40 @@
-"""Rewrite an ONNX graph so that ONNX Runtime takes it, and runs it faster."""
+"""Read an ONNX graph, and rewrite it so that ONNX Runtime runs it faster."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
+import onnx
 from onnx import GraphProto, NodeProto, helper, numpy_helper
+
+
+def read(path: Path, with_weights: bool = True) -> onnx.ModelProto:
+    """Read a file, whatever its name ends in, and perhaps the weights beside it."""
+    network = onnx.load(path, "protobuf", load_external_data=with_weights)
+    drop_weight_inputs(network.graph)
+    return network
+
+
+def weight_files(graph: GraphProto) -> list[str]:
+    """Return the files beside a network's own that hold its weights."""
+    constants = (attribute.t for node in graph.node for attribute in node.attribute)
+    entries = (e for t in (*graph.initializer, *constants) for e in t.external_data)
+    return sorted({entry.value for entry in entries if entry.key == "location"})
+
+
+def scales_input(graph: GraphProto) -> bool:
+    """Say whether a network itself subtracts from its pixels and scales them.
+
+    By InsightFace's convention, such a network takes them from 0 to 255.
+    """
+    tensor, kinds = graph.input[0].name, set()
+    for node in graph.node:
+        if tensor in node.input:
+            if node.op_type not in ("Sub", "Mul", "Div", "Cast", "Identity"):
+                break
+            tensor = node.output[0]
+            kinds.add(node.op_type)
+    return "Sub" in kinds and bool(kinds & {"Mul", "Div"})
 
 
 def drop_weight_inputs(graph: GraphProto) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from ._files import checksum, network_file
+from ._files import checksum, is_network, loading, network_file
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -45,7 +45,7 @@ def load_session(
     """
     with _loading:
         digest = checksum(model)
-        if sha256 not in (None, digest):
+        if sha256 and not is_network(model, sha256):
             raise ValueError(
                 f"{model} is not the network that this model was made with: its "
                 f"SHA-256 is {digest}, not {sha256}."
@@ -63,31 +63,21 @@ def _new_session(
     providers: Sequence[Any] | None,
     free_axes: tuple[int, ...],
 ) -> "InferenceSession":
-    try:
-        import onnx
+    path = network_file(model)
+    with loading(path):
         import onnxruntime
 
         from . import _graph
-    except ImportError as error:
-        raise ImportError(
-            "The pretrained networks need skface's extra 'pretrained': run pip install "
-            "onnxruntime onnx tqdm. Without it, there is recipe='supervector'."
-        ) from error
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    # Turn quantised weights into floats once, and not in every run.
-    options.add_session_config_entry("session.disable_quant_qdq", "1")
-    path = network_file(model)
-    try:
-        network = onnx.load(path)
-        _graph.drop_weight_inputs(network.graph)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        # Turn quantised weights into floats once, and not in every run.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
+        network = _graph.read(path)
         _graph.free_axes(network.graph, free_axes)
         if providers is None:
             _graph.expand_prelu(network.graph)
         return onnxruntime.InferenceSession(
             network.SerializeToString(), options, providers or ["CPUExecutionProvider"]
         )
-    except Exception as error:  # Neither library's errors share a narrower base.
-        raise ValueError(f"{path}: cannot load the network: {error}") from error

@@ -19,6 +19,7 @@ from .._validation import object_array
 from ..networks import NETWORKS, checksum
 from ._migrations import FORMAT_VERSION, migrate
 from ._schema import SCHEMA, fields
+from ._sface import renew_sface
 
 #: Files that would unpack to more than this are refused.
 MAX_BYTES = 64 * 2**30
@@ -61,7 +62,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         The model.
     """
     with Path(path).open("rb") as file:
-        return read(file, str(path))
+        model = read(file, str(path))
+    renew_sface(model)
+    return model
 
 
 def dump(model: object, file: IO[bytes]) -> None:
@@ -86,7 +89,7 @@ def dump(model: object, file: IO[bytes]) -> None:
 
 
 def read(file: IO[bytes], name: str) -> Any:
-    """Do as :func:`load`, from an open file.
+    """Do as :func:`load` from an open file, but without :func:`renew_sface`.
 
     Parameters
     ----------

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from ..networks import NETWORKS
+
 Node = dict[str, Any]
 
 #: By version and class, the parameters that it added, with what older files mean.
@@ -27,6 +29,7 @@ _ADDED: dict[int, dict[str, Node]] = {
     },
     4: {
         "CohortNormalizer": {"spread": None},
+        "FaceEmbedder": {"channels": "rgb"},
         "FaceVerifier": {"calibration": None, "n_cropped": 0},
     },
 }
@@ -70,6 +73,9 @@ def _take_locator(features: Node | None) -> Node | None:
 def _to_4(kind: str, params: Node, state: Node) -> None:
     if kind == "PLDAVerifier" and "ratios_" in state:
         state["offset_"] = 0.0
+    elif kind == "FaceEmbedder" and params["scaling"] == "auto":
+        if params["sha256"] != NETWORKS["sface"].sha256:  # Whatever its graph does.
+            params["scaling"] = {"tuple": [127.5, 127.5]}
     elif kind == "FaceVerifier" and "verifier_" in state:
         state["has_eyes_"] = '"has_eyes_": true' in json.dumps(state["features_"])
         # A threshold was taken to cover those whose images were all trained on.

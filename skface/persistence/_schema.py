@@ -12,7 +12,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from .. import alignment, detection, features, identification, verification
 from ..metrics import ScoreCalibrator
-from ..mixture import Mixture
+from ..mixture import Mixture, Population
 
 
 class Entry(NamedTuple):
@@ -41,6 +41,12 @@ SCHEMA = {
     ),
     "FrozenEstimator": Entry(FrozenEstimator, "estimator"),
     "Mixture": Entry(Mixture, "weights means variances"),
+    "Population": Entry(Population, "weights means axes shares pooled length"),
+    "PopulationNormalizer": Entry(
+        verification.PopulationNormalizer,
+        "verifier population curve n_jobs",
+        f"{_INPUT} {_CLIENTS} verifier_ population_ curve_",
+    ),
     "ScoreCalibrator": Entry(
         ScoreCalibrator, "C", f"{_INPUT} classes_ coef_ intercept_"
     ),
@@ -48,7 +54,7 @@ SCHEMA = {
         detection.FaceDetector, "model min_confidence providers sha256 n_jobs"
     ),
     "FaceEmbedder": Entry(
-        features.FaceEmbedder, "model scaling providers sha256 n_jobs"
+        features.FaceEmbedder, "model scaling channels providers sha256 n_jobs"
     ),
     "EmbeddingVerifier": Entry(
         verification.EmbeddingVerifier,

@@ -5,7 +5,7 @@ from ._base import BaseVerifier, TooFewPeopleError, VerifierMixin
 from ._calibration import Calibration, CrossValidation
 from ._cohort import CohortNormalizer
 from ._cosine import CosineVerifier
-from ._decision import Decision
+from ._decision import Candidate, Decision
 from ._embedding import EmbeddingVerifier
 from ._face_verifier import FaceVerifier
 from ._gmm import GMMUBMVerifier
@@ -13,11 +13,13 @@ from ._mlp import MLPVerifier
 from ._open_set import OpenSetClassifier
 from ._operating_point import USUAL_FAR, OperatingPoint, far_curve, trials_needed
 from ._plda import PLDAVerifier
+from ._population import PopulationNormalizer
 
 __all__ = [
     "USUAL_FAR",
     "BaseVerifier",
     "Calibration",
+    "Candidate",
     "CohortNormalizer",
     "CosineVerifier",
     "CrossValidation",
@@ -29,6 +31,7 @@ __all__ = [
     "OpenSetClassifier",
     "OperatingPoint",
     "PLDAVerifier",
+    "PopulationNormalizer",
     "TooFewPeopleError",
     "VerifierMixin",
     "far_curve",

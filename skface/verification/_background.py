@@ -5,10 +5,18 @@ from functools import partial
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
+from .._parallel import parallel_map, slices
 from .._pipelines import as_rows, transform
 from .._validation import check_count, group_rows, object_array, stack_rows
-from ..alignment import FaceVariant, cropped_copies, degraded_copies, turned_copies
+from ..alignment import (
+    FaceVariant,
+    cropped_copies,
+    degraded_copies,
+    degraded_photo,
+    turned_copies,
+)
 from ..detection import FaceTable, read_faces
+from ..photos import Face
 
 _MOST_TURNS_PER_FACE = 3
 
@@ -92,6 +100,33 @@ def make_copies(
         cropped_copies(faces[cropped]),
     ]
     return np.concatenate(copies), labels[np.concatenate([degraded, turned, cropped])]
+
+
+def with_poor_photos(
+    features: BaseEstimator, table: FaceTable, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the vectors of faces and of as many degraded photos, and their labels.
+
+    Those are made of the faces with the longer vectors, which start as good photos.
+    """
+    faces = table.column("face")
+    vectors = stack_rows(transform_in_batches(features, faces))
+    if not faces[0].has_eyes:
+        return vectors, labels
+    lengths = np.linalg.norm(vectors, axis=1)
+    sources = np.resize(np.flatnonzero(lengths >= np.median(lengths)), len(faces))
+    jobs = list(zip(faces[sources], range(len(faces)), strict=True))
+    batches = [jobs[part] for part in slices(len(jobs), 16)]
+    poor = parallel_map(
+        partial(_describe_degraded, features), batches, name="Degrading"
+    )
+    return np.vstack([vectors, *poor]), np.append(labels, labels[sources])
+
+
+def _describe_degraded(
+    features: BaseEstimator, jobs: list[tuple[Face, int]]
+) -> np.ndarray:
+    return transform(features, object_array(degraded_photo(*job) for job in jobs))
 
 
 def require_variants(features: BaseEstimator, faces: np.ndarray) -> None:

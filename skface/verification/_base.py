@@ -240,7 +240,25 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         """
         return np.full(len(samples), np.inf)
 
-    def for_network(self, network: Network) -> tuple["BaseVerifier", bool]:
+    def points(self, samples: np.ndarray) -> np.ndarray:
+        """Return vectors whose cosines rank strangers as the scores do.
+
+        Parameters
+        ----------
+        samples : ndarray of shape (n_samples, n_columns)
+            From :meth:`prepare`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_values)
+            What a :class:`PopulationNormalizer` models.
+        """
+        raise ValueError(
+            f"{type(self).__name__} has no method points, since it does not compare "
+            "vectors by a product. CohortNormalizer takes any verifier."
+        )
+
+    def for_network(self, network: Network) -> "BaseVerifier":
         """Take from a network's record what this verifier can use; by default, nothing.
 
         Parameters
@@ -250,12 +268,20 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
 
         Returns
         -------
-        verifier : BaseVerifier
+        BaseVerifier
             The one to use.
-        has_curve : bool
-            Whether the record's curve gives the FAR of its scores.
         """
-        return self, False
+        return self
+
+    def far_curve(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Return the FAR of each score, where that is known without any trials.
+
+        Returns
+        -------
+        (scores, fars) or None
+            Rising thresholds, and the FAR at each; by default, None.
+        """
+        return None
 
     def forget(self, labels: np.ndarray) -> None:
         """Drop what the background holds of some people; by default, nothing.

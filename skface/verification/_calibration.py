@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator, clone
 from .._parallel import parallel_map
 from .._validation import check_count, check_positive, group_rows
 from ..metrics import Trials
-from ..networks import Network
 from ..photos import sample_names
 from ._background import spread_over_people
 from ._operating_point import USUAL_FAR, OperatingPoint, far_curve, trials_needed
@@ -61,8 +60,9 @@ class CrossValidation:
 class Calibration(BaseEstimator):
     """How a :class:`FaceVerifier` sets its threshold when it is fitted.
 
-    A pretrained network that has a curve from scores to FARs reads the threshold off
-    it. Any other system is cross-validated over the people that it is fitted on.
+    Where the verifier has a curve from scores to FARs, as that of "sface" has, the
+    threshold is read off it. Any other system is cross-validated over the people that
+    it is fitted on.
 
     Parameters
     ----------
@@ -99,20 +99,19 @@ class Calibration(BaseEstimator):
         self.n_folds = n_folds
         self.margin = margin
 
-    def from_network(self, network: Network) -> OperatingPoint:
-        """Read the threshold off a network's curve.
+    def from_curve(self, scores: np.ndarray, fars: np.ndarray) -> OperatingPoint:
+        """Read the threshold off a verifier's curve.
 
         Parameters
         ----------
-        network : skface.networks.Network
-            One that has a curve.
+        scores, fars : ndarray of shape (n_points,)
+            Rising thresholds, and the FAR at each.
 
         Returns
         -------
         OperatingPoint
             The threshold for ``far``.
         """
-        scores, fars = (np.array(network.statistics[key]) for key in ("scores", "fars"))
         return OperatingPoint.from_curve(scores, np.log(fars), self.far)
 
     def cross_validate(

@@ -125,6 +125,9 @@ class CosineVerifier(BaseVerifier):
         products = vectors @ sums.T - self.bias_ * np.outer(outside, sums_outside)
         return (products / _lengths(sums)).astype(float)
 
+    def points(self, samples: np.ndarray) -> np.ndarray:
+        return _split(samples)[0]
+
 
 def _split(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Part samples or templates into vectors, and lengths outside the damped axes."""

@@ -1,9 +1,37 @@
 """The answer for one face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from ..detection import FaceRow
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An enrolled person whom a face may be.
+
+    Parameters
+    ----------
+    name : str
+        The person.
+    score : float
+        The face's score against them.
+    far : float
+        The share of strangers who would score as high.
+
+    See Also
+    --------
+    Decision : Lists the nearest.
+
+    Examples
+    --------
+    >>> gallery.identify(["baby.jpg"])[0].candidates[0].name  # doctest: +SKIP
+    'Ada'
+    """
+
+    name: str
+    score: float
+    far: float
 
 
 @dataclass(frozen=True)
@@ -34,7 +62,11 @@ class Decision:
     n_faces : int
         The number of faces in the photo.
     remarks : tuple of str
-        Why to doubt the answer: several faces, a poor photo, or a file's fault.
+        Why to doubt the answer: several faces, a poor photo, a near miss, or a file's
+        fault.
+    candidates : tuple of Candidate
+        In ``identify`` the three nearest people, the nearest first, also for a face
+        that is unknown. In ``verify``, only the person claimed.
 
     See Also
     --------
@@ -56,6 +88,7 @@ class Decision:
     box: tuple[float, float, float, float] | None = None
     n_faces: int = 0
     remarks: tuple[str, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
 
     def __bool__(self) -> bool:
         return self.accepted
@@ -93,4 +126,44 @@ class Decision:
             box=row.box,
             n_faces=row.n_faces,
             remarks=tuple(remarks),
+        )
+
+    def scored(
+        self, candidates: list[Candidate], threshold: float, near: float, is_claim: bool
+    ) -> Self:
+        """Decide on the first of a face's candidates.
+
+        Parameters
+        ----------
+        candidates : list of Candidate
+            The nearest first.
+        threshold : float
+            The first one's.
+        near : float
+            A refusal with at least this score gets a remark.
+        is_claim : bool
+            Whether that person was claimed, and not searched for.
+
+        Returns
+        -------
+        Decision
+            A copy with the answer.
+        """
+        best, remarks = candidates[0], self.remarks
+        is_accepted = best.score >= threshold
+        if near <= best.score < threshold:
+            remarks += (
+                f"{self.image} is close to {best.name}, but not close enough to be sure.",
+            )
+        refusal = "rejected" if is_claim else "unknown"
+        return replace(
+            self,
+            name=best.name if is_accepted or is_claim else None,
+            accepted=is_accepted,
+            score=best.score,
+            threshold=threshold,
+            status="accepted" if is_accepted else refusal,
+            far=best.far,
+            remarks=remarks,
+            candidates=tuple(candidates),
         )

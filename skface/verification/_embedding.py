@@ -10,6 +10,7 @@ from .._linalg import unit_rows
 from .._validation import check_positive
 from ..networks import Network
 from ._base import BaseVerifier
+from ._population import PopulationNormalizer
 
 _QUALITY_EXPONENT = 3
 # Below this share of the full length, a face scores under a third with its like.
@@ -33,9 +34,9 @@ class EmbeddingVerifier(BaseVerifier):
     centre : array-like of shape (n_features,), None or "auto", default="auto"
         Taken off each unit vector first.
     full_length : float, None or "auto", default="auto"
-        The length of a good photo's vector. None gives the plain cosine. For both
-        parameters, "auto" is what the network's record says, if the features of a
-        :class:`FaceVerifier` end in one that has a record, and otherwise None.
+        The length of a good photo's vector. None gives the plain cosine. "auto" is
+        None for both parameters, except that a :class:`FaceVerifier` whose network has
+        a population model then scores by that.
     n_jobs : int, optional
         Number of threads for enrolment; all cores by default.
 
@@ -49,7 +50,7 @@ class EmbeddingVerifier(BaseVerifier):
 
     See Also
     --------
-    FaceEmbedder : Makes the vectors.
+    PopulationNormalizer : Keeps one FAR for all kinds of faces.
     CosineVerifier : Learns from a background.
 
     Examples
@@ -126,11 +127,11 @@ class EmbeddingVerifier(BaseVerifier):
     def quality(self, samples: np.ndarray) -> np.ndarray:
         return self._lengths(samples) / _TOO_POOR
 
-    def for_network(self, network: Network) -> tuple[BaseVerifier, bool]:
-        params, known = self.get_params(), network.statistics
-        auto = {name for name in known if isinstance(params.get(name), str)}
-        params |= {name: np.float32(known[name]) for name in auto}
-        return type(self)(**params), auto == {"centre", "full_length"}
+    def for_network(self, network: Network) -> BaseVerifier:
+        is_auto = isinstance(self.centre, str) and isinstance(self.full_length, str)
+        if is_auto and network.population:
+            return PopulationNormalizer(n_jobs=self.n_jobs).for_network(network)
+        return self
 
     def _lengths(self, samples: np.ndarray) -> np.ndarray:
         """Return each vector's length, as a share of a good photo's."""
@@ -143,19 +144,7 @@ class EmbeddingVerifier(BaseVerifier):
         return np.minimum(self._lengths(samples), 1) ** _QUALITY_EXPONENT
 
     def points(self, samples: np.ndarray) -> np.ndarray:
-        """Return vectors whose products are the scores, for faces of like quality.
-
-        Parameters
-        ----------
-        samples : ndarray of shape (n_samples, n_features + 3)
-            From :meth:`prepare`.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_features)
-            A good face's has length 1.
-        """
-        return samples[:, _DIRECTION] * np.sqrt(self._damping(samples))[:, None]
+        return samples[:, _DIRECTION] * samples[:, _LENGTH, None]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,7 +4,6 @@ import copy
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, islice
 from typing import Any, Self
@@ -42,6 +41,7 @@ from ._background import (
     require_variants,
     spread_over_people,
     transform_in_batches,
+    with_poor_photos,
 )
 from ._base import (
     BaseVerifier,
@@ -51,13 +51,14 @@ from ._base import (
     require_clients,
 )
 from ._calibration import Calibration
-from ._decision import Decision
+from ._decision import Candidate, Decision
 from ._operating_point import OperatingPoint
 from ._pairs import score_pairs
 
 _PROBE_BATCH, _WINDOW_BATCH, _MOST_SCORES = 128, 330, 2**23
 # Photos that will be needed again stay decoded in this much memory.
 _KEPT_BYTES = 2**29
+_N_CANDIDATES, _NEAR_FAR = 3, 0.1
 
 #: One person's faces, their label, and their template so far.
 Enrolment = tuple[FaceTable, Hashable, np.ndarray | None]
@@ -185,7 +186,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     @property
     def pretrained(self) -> bool:
         """Whether no part learns, so that faces can be compared with no fit."""
-        return not (learns(self.features) or learns(self.verifier))
+        if learns(self.features):
+            return False
+        return not learns(
+            getattr(self, "verifier_", None) or self._suited(self.verifier)
+        )
 
     @property
     def is_ready(self) -> bool:
@@ -195,9 +200,10 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     @property
     def margin(self) -> float:
         """How much higher the threshold would be for a client enrolled now."""
-        if self.pretrained or self.calibration is None:
+        point = self._operating_point()
+        if self.calibration is None or self.pretrained or not point.n_impostor:
             return 0.0
-        return self.calibration.margin_above(self._operating_point())
+        return self.calibration.margin_above(point)
 
     def fit(self, X: Samples, y: ArrayLike) -> Self:
         """Fit the background and enrol the clients.
@@ -225,6 +231,10 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
 
     def fit_background(self, X: Samples, y: ArrayLike | None = None) -> Self:
         """Fit the features and the background, and forget any clients and threshold.
+
+        For a network of your own, this makes its population model and its curve, from
+        the faces and from degraded copies of them. It takes 200 people or more, and
+        some thousands of all ages and origins are best. "sface" has its own.
 
         Parameters
         ----------
@@ -630,26 +640,35 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         require_clients(self)
         columns = slice(None) if claim is None else slice(claim, claim + 1)
         thresholds = self.thresholds(far, to_identify=claim is None)[columns]
+        point = self._operating_point().at(far)
+        # A near miss is one that a lenient threshold would accept.
+        near = point.at(max(point.target_far, _NEAR_FAR)).identification_threshold(
+            len(thresholds)
+        )
+        near = min(near, point.threshold)
         n_judged, least = Counter(row.photo for row in table), float(thresholds.min())
         decisions = [Decision.unscored(r, least, n_judged[r.photo]) for r in table]
         all_scores = self._iter_scores(table.found, columns)
         for i, scores in zip(np.flatnonzero(table.is_found), all_scores, strict=True):
             if without is not None:
                 scores[without[i]] = -np.inf
-            best = int((scores - thresholds).argmax())
-            score, column = float(scores[best]), best + (claim or 0)
-            label, is_accepted = self.classes_[column], bool(score >= thresholds[best])
-            name = names[column] if names else str(label)
-            decisions[i] = replace(
-                decisions[i],
-                name=name if is_accepted or claim is not None else None,
-                accepted=is_accepted,
-                score=score,
-                threshold=float(thresholds[best]),
-                status=_status(is_accepted, claim),
-                far=self.operating_point_.far_at(score - self.margins_.get(label, 0)),
+            nearest = _largest(scores - thresholds, _N_CANDIDATES)
+            candidates = [
+                self._candidate(k + (claim or 0), float(scores[k]), names)
+                for k in nearest
+            ]
+            threshold = float(thresholds[nearest[0]])
+            decisions[i] = decisions[i].scored(
+                candidates, threshold, near + threshold - least, claim is not None
             )
         return decisions
+
+    def _candidate(
+        self, column: int, score: float, names: Sequence[str] | None
+    ) -> Candidate:
+        label = self.classes_[column]
+        far = self.operating_point_.far_at(score - self.margins_.get(label, 0))
+        return Candidate(names[column] if names else str(label), score, far)
 
     def _iter_scores(self, table: FaceTable, columns: slice) -> Iterator[np.ndarray]:
         """Yield each face's scores, computing a bounded number at a time."""
@@ -683,18 +702,29 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.client_images_: dict[Any, list[str]] = {}
         self.margins_ = {}
         self.has_eyes_ = False
-        verifier = clone(check_verifier(self.verifier))
-        if not self.pretrained:
-            return
-        if network := getattr(last_step(self.features), "network", None):
-            verifier, has_curve = verifier.for_network(network)
-            # The curve is for faces that are aligned by their landmarks.
-            is_aligned = getattr(self.detector, "finds_landmarks", False)
-            if has_curve and is_aligned and self.extension is None:
-                calibration = self.calibration or Calibration()
-                self.operating_point_ = calibration.from_network(network)
-        self.features_ = clone(self.features, safe=False)
-        self.verifier_ = verifier.clear()
+        check_verifier(self.verifier)
+        if self.pretrained:
+            self._set_parts(
+                clone(self.features, safe=False), clone(self._suited(self.verifier))
+            )
+
+    def _suited(self, verifier: BaseVerifier) -> BaseVerifier:
+        """Return a verifier with what the record of the features' network adds."""
+        network = getattr(last_step(self.features), "network", None)
+        return verifier.for_network(network) if network else verifier
+
+    def _set_parts(
+        self, features: BaseEstimator | None, verifier: BaseVerifier
+    ) -> None:
+        self.features_, self.verifier_ = features, verifier.clear()
+        # A curve is for single windows, of faces that are aligned by their landmarks.
+        is_aligned = features is None or getattr(
+            self.detector, "finds_landmarks", False
+        )
+        if (curve := verifier.far_curve()) and is_aligned and not self.extension:
+            self.operating_point_ = (self.calibration or Calibration()).from_curve(
+                *curve
+            )
 
     def _read(
         self,
@@ -745,6 +775,10 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         table, labels = self._read_clients(samples, who, enrolls and self.pretrained)
         self.has_eyes_ = getattr(table[0].face, "has_eyes", False)
         if self.pretrained:
+            if not enrolls and learns(self.verifier) and not self.verifier_.far_curve():
+                vectors, people = with_poor_photos(self.features_, table, labels)
+                verifier = clone(self.verifier).fit_background(vectors, people)
+                self._set_parts(self.features_, self._suited(verifier))
             return table, labels
 
         rows = np.arange(len(table))
@@ -755,8 +789,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         features, background, people = self._background(trained, labels[rows])
         # Without labels, a face's copies are still known to be one person.
         is_known = is_labelled or len(people) > len(rows)
-        verifier.fit_background(background, people if is_known else None).clear()
-        self.features_, self.verifier_ = features, verifier
+        verifier.fit_background(background, people if is_known else None)
+        self._set_parts(features, verifier)
         if not is_labelled:
             verifier.relabel({})
         for label, row in zip(labels[rows].tolist(), trained, strict=True):
@@ -876,7 +910,10 @@ def _windows(extension: WindowExtension, table: FaceTable) -> Iterator[np.ndarra
             yield object_array(batch)
 
 
-def _status(is_accepted: bool, claim: int | None) -> str:
-    if is_accepted:
-        return "accepted"
-    return "unknown" if claim is None else "rejected"
+def _largest(values: np.ndarray, n: int) -> list[int]:
+    """Return the positions of the few largest values, which are overwritten."""
+    positions = []
+    for _ in range(min(n, len(values))):
+        positions.append(int(values.argmax()))
+        values[positions[-1]] = -np.inf
+    return positions

@@ -230,6 +230,12 @@ class PLDAVerifier(BaseVerifier):
         scales = scales * (1 - self.discount * _outside_share(sum_squares, cross))
         return products * scales - probe_squares @ probe.T + offsets
 
+    def points(self, samples: np.ndarray) -> np.ndarray:
+        scales = np.sqrt(score_weights(self.ratios_, np.ones(1))[0][0])
+        parts = self._split(samples)
+        points = np.hstack([parts.inside * scales[:-1], parts.outside * scales[-1]])
+        return points.astype(samples.dtype)
+
     def _split(self, rows: np.ndarray) -> _Columns:
         n_axes = len(self.components_)
         return _Columns(rows[:, :n_axes], rows[:, n_axes:-2], rows[:, -2], rows[:, -1])
