@@ -16,23 +16,70 @@ from skface import FaceDetector, make_recipe
 from skface.datasets import load_protocol
 
 
-def groups(folder):
-    """A face is found if a box's centre lies in its own."""
-    boxes, n_found, n_false = defaultdict(list), 0, 0
+def scenes(folder):
+    """Yield each scene of groups, with its faces' boxes as two corners each."""
+    boxes = defaultdict(list)
     for row in csv.DictReader((folder / "groups/boxes.csv").read_text().splitlines()):
         path = row.pop("path")
         boxes[path].append(np.reshape([*map(float, row.values())], (2, 2)))
-    total = sum(map(len, boxes.values()))
     for path in sorted(folder.glob("groups/*.jpg")):
-        left = dict(enumerate(boxes[path.name]))
-        for face in FaceDetector().detect(path):
-            centre = np.reshape(face.box, (2, 2)).mean(axis=0)
-            hits = [
-                i for i, (a, b) in left.items() if all((a <= centre) & (centre <= b))
-            ]
-            n_found, n_false = n_found + bool(hits), n_false + (not hits)
-            left.pop(hits[0] if hits else None, None)
-    print(f"groups: {n_found} of {total} found, and {n_false} false")
+        yield Image.open(path), boxes[path.name]
+
+
+def count(image, boxes, width):
+    """Return how many faces are found, and how many are false, left of this width.
+
+    A face is found if a box's centre lies in its own.
+    """
+    left, n_false = dict(enumerate(boxes)), 0
+    for face in FaceDetector().detect(image):
+        centre = np.reshape(face.box, (2, 2)).mean(axis=0)
+        hits = [i for i, (a, b) in left.items() if all((a <= centre) & (centre <= b))]
+        n_false += not hits and centre[0] < width
+        left.pop(hits[0] if hits else None, None)
+    return len(boxes) - len(left), n_false
+
+
+def groups(folder):
+    """Search the scenes as they are, and with one more face beside each."""
+    portrait = Image.open(folder / "gt/s01/01.jpg").crop((80, 0, 380, 300))
+    for name, degrees in {
+        "none": None,
+        "large": 0,
+        "sideways": 90,
+        "upside down": 180,
+    }.items():
+        counts = []
+        for image, boxes in scenes(folder):
+            scene, (width, height) = image, image.size
+            if degrees is not None:
+                scene = Image.new("RGB", (width + height, height))
+                scene.paste(image)
+                scene.paste(
+                    portrait.rotate(degrees).resize((height, height)), (width, 0)
+                )
+            added = [np.array([[width, 0], [width + height, height]])]
+            counts.append(
+                [len(boxes), *count(scene, boxes, width), count(scene, added, 0)[0]]
+            )
+        total, n_found, n_false, n_added = np.sum(counts, axis=0)
+        print(
+            f"groups, added face {name}: {n_found} of {total} found, {n_false} false, and {n_added} of those added"
+        )
+
+
+def sizes(folder):
+    """Paste forty faces into a 12-megapixel photo, at each share of its shorter side."""
+    photos = sorted(folder.glob("lfw/*/*_0001.jpg"))[::100][:40]
+    for share in 0.01, 0.0125, 0.015, 0.02, 0.04:
+        scene, boxes = Image.new("RGB", (4000, 3000), (120, 140, 110)), []
+        side = round(share * 3000 * 250 / 97)  # LFW's faces are about 97 pixels wide.
+        for i, photo in enumerate(photos):
+            corner = np.array([100 + i % 8 * 480, 100 + i // 8 * 560])
+            scene.paste(Image.open(photo).resize((side, side)), tuple(corner))
+            boxes.append(corner + side * np.array([[0.35], [0.65]]))
+        scene.save(file := io.BytesIO(), "JPEG", quality=90)
+        print(f"Faces {share:.2%} wide: {count(file, boxes, 0)[0]} of 40 found")
 
 
 def turned(degrees):
@@ -82,7 +129,7 @@ def print_row(name, *rates):
     )
 
 
-SECTIONS = {section.__name__: section for section in (groups, changes)}
+SECTIONS = {section.__name__: section for section in (groups, sizes, changes)}
 
 if __name__ == "__main__":
     for section in sys.argv[2:] or SECTIONS:

@@ -75,7 +75,8 @@ DEGRADATIONS: dict[str, tuple[Callable[..., Image.Image], float, float]] = {
     "bright": (_expose, 1.8, 4),
     "jpeg": (_compress, 3, 10),
     "noise": (_add_noise, 15, 50),
-    "sunglasses": (_sunglasses, 0.85, 1.2),
+    "sunglasses": (_sunglasses, 0.85, 1.1),
+    "large sunglasses": (_sunglasses, 1, 1.3),
     "mask": (_mask, 0.85, 1.1),
 }
 

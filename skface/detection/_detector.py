@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from .._validation import check_positive
+from .._validation import check_positive, check_share
 from ..networks import load_session
 from ..photos import Face, Photo
 from ._base import BaseDetector
@@ -16,9 +16,9 @@ from ._yunet import find
 class FaceDetector(BaseDetector):
     """Find faces and their five landmarks with YuNet [1]_.
 
-    It needs the extra ``pretrained``, and downloads 230 kB once. Faces may be from 20
-    pixels wide to filling the frame, and tilted; a photo may lie sideways or upside
-    down. Where a sample's eyes are given, they say which face is meant.
+    It needs the extra ``pretrained``, and downloads 230 kB once. Faces may be from
+    ``min_size`` to filling the frame, and tilted, sideways or upside down. Where a
+    sample's eyes or box are given, they say which face is meant.
 
     Parameters
     ----------
@@ -26,6 +26,9 @@ class FaceDetector(BaseDetector):
         The network, or an ONNX file with the same outputs.
     min_confidence : float, default=0.75
         Lower values find more faces, and more that are none.
+    min_size : float, default=0.015
+        The width of the smallest face to look for, as a share of the photo's shorter
+        side. It must also be about 20 pixels. Half the size takes four times as long.
     providers : list, optional
         ONNX Runtime's execution providers; by default the CPU.
     sha256 : str, optional
@@ -55,12 +58,14 @@ class FaceDetector(BaseDetector):
         model: str | os.PathLike[str] = "yunet",
         *,
         min_confidence: float = 0.75,
+        min_size: float = 0.015,
         providers: Sequence[Any] | None = None,
         sha256: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.model = model
         self.min_confidence = min_confidence
+        self.min_size = min_size
         self.providers = providers
         self.sha256 = sha256
         self.n_jobs = n_jobs
@@ -84,10 +89,11 @@ class FaceDetector(BaseDetector):
             From large to small.
         """
         least = check_positive(self.min_confidence, "min_confidence")
+        check_share(self.min_size, "min_size")
         session = load_session(
             self.model, sha256=self.sha256, providers=self.providers, free_axes=(2, 3)
         )
-        for hit in search(partial(find, session), photo, least, share):
+        for hit in search(partial(find, session), photo, least, self.min_size, share):
             # The box of a tilted face is upright, with the sides nearest its own.
             sides = abs(hit.across), abs(hit.down)
             is_sideways = abs(hit.across.imag) > abs(hit.across.real)

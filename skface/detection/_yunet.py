@@ -32,11 +32,17 @@ class Hit(NamedTuple):
     across: complex
     down: complex
     points: np.ndarray
-    is_settled: bool = False
+    #: Its width in the pixels that the network was given.
+    seen_width: float
 
     @property
     def width(self) -> float:
         return abs(self.across)
+
+    @property
+    def turn(self) -> int:
+        """The number of quarter turns to the left that set it nearest to upright."""
+        return round(np.angle(self.across) / (np.pi / 2)) % 4
 
     @property
     def tilt(self) -> float:
@@ -69,12 +75,19 @@ def find(session: "InferenceSession", rgb: np.ndarray, least: float) -> list[Hit
     hits = []
     for i, stride in enumerate(_STRIDES):
         is_face, is_object, boxes, points = (o[0] for o in outputs[4 * i : 4 * i + 4])
-        confidences = np.sqrt(is_face * is_object).ravel()
+        confidences = np.sqrt(is_face.clip(0, 1) * is_object.clip(0, 1)).ravel()
         for cell in np.flatnonzero(confidences >= least).tolist():
             row, column = divmod(cell, columns // stride)
             (x, y), (width, height) = boxes[cell, :2], np.exp(boxes[cell, 2:])
             five = points[cell].astype(float).view(complex)
-            hit = Hit(float(confidences[cell]), complex(x, y), width, 1j * height, five)
+            hit = Hit(
+                confidence=float(confidences[cell]),
+                centre=complex(x, y),
+                across=width,
+                down=1j * height,
+                points=five,
+                seen_width=width * stride,
+            )
             hits.append(hit.moved(stride * complex(column, row), stride))
     return _merge(hits)
 

@@ -13,18 +13,18 @@ from .._linalg import class_means, principal_axes, unit_rows
 
 # There is a component for so many faces, and none with fewer than the least. It keeps
 # an axis for every few, so that no face can be read off it.
-_FACES_PER_COMPONENT, _FEWEST_FACES, _FACES_PER_AXIS = 150, 20, 4
-_MOST_COMPONENTS, _MOST_AXES = 64, 16
+_FACES_PER_COMPONENT, _FEWEST_FACES, _FACES_PER_AXIS = 100, 20, 4
+_MOST_COMPONENTS, _MOST_AXES = 96, 16
 # The pooled covariance counts as so many faces in each component's.
 _PRIOR_FACES = 30
 
 # It softens the posterior, so that a face takes after several components.
-_TEMPERATURE = 1.5
+_TEMPERATURE = 4
 # The share of the local mean that is taken off each vector.
 _CENTRING = 0.4
 # Poor photos give short vectors. Those of one camera are more alike than a mixed
 # population's, so deviations grow by this power of the shortfall from this length.
-_GOOD_LENGTH, _WIDENING = 0.9, 2
+_GOOD_LENGTH, _WIDENING = 0.85, 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)

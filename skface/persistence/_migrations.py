@@ -29,6 +29,7 @@ _ADDED: dict[int, dict[str, Node]] = {
     },
     4: {
         "CohortNormalizer": {"spread": None},
+        "FaceDetector": {"min_size": 0.015},
         "FaceEmbedder": {"channels": "rgb"},
         "FaceVerifier": {"calibration": None, "n_cropped": 0},
     },

@@ -51,7 +51,7 @@ SCHEMA = {
         ScoreCalibrator, "C", f"{_INPUT} classes_ coef_ intercept_"
     ),
     "FaceDetector": Entry(
-        detection.FaceDetector, "model min_confidence providers sha256 n_jobs"
+        detection.FaceDetector, "model min_confidence min_size providers sha256 n_jobs"
     ),
     "FaceEmbedder": Entry(
         features.FaceEmbedder, "model scaling channels providers sha256 n_jobs"
