@@ -59,6 +59,7 @@ ON_ARRAYS = [
     skface.PLDAVerifier(),
     skface.FaceClusterer(),
     skface.CohortNormalizer(),
+    skface.PopulationNormalizer(),
     skface.RBFClassifier(),
     skface.RBFClassifier("forward"),
     skface.CentroidClassifier(),

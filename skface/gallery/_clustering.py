@@ -15,7 +15,7 @@ from ..verification import FaceVerifier
 from ._training import ready_model
 
 # The section `clusters` of benchmarks/gallery.py checks both.
-_COSINE, _FAR = 0.43, 0.002
+_COSINE, _FAR = 0.43, 1e-4
 
 Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -35,7 +35,7 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
     threshold : float, optional
         Two groups are joined while the mean score between their faces is above this.
         Higher values split more people, and mix fewer. By default it is the recipe's
-        threshold for a FAR of 0.2%, or for vectors a cosine of 0.43.
+        threshold for a FAR of 0.01%, or for vectors a cosine of 0.43.
     recipe : str, FaceVerifier or path, default="sface"
         For photos, a model that has a threshold, or its file.
     n_jobs : int, optional

@@ -24,7 +24,7 @@ _TEMPERATURE = 4
 _CENTRING = 0.4
 # Poor photos give short vectors. Those of one camera are more alike than a mixed
 # population's, so deviations grow by this power of the shortfall from this length.
-_GOOD_LENGTH, _WIDENING = 0.85, 2
+_GOOD_LENGTH, _WIDENING = 0.85, 2.4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +53,7 @@ class Population:
     Examples
     --------
     >>> Population.fit(np.random.default_rng(0).normal(size=(300, 8))).means.shape
-    (2, 9)
+    (3, 9)
     """
 
     weights: np.ndarray

@@ -7,7 +7,7 @@ format's version and the model as a tree, whose leaves name the other entries.
 import json
 import os
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -62,9 +62,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         The model.
     """
     with Path(path).open("rb") as file:
-        model = read(file, str(path))
-    renew_sface(model)
-    return model
+        return read(file, str(path), renew_sface)
 
 
 def dump(model: object, file: IO[bytes]) -> None:
@@ -88,8 +86,8 @@ def dump(model: object, file: IO[bytes]) -> None:
     np.savez(file, **arrays)
 
 
-def read(file: IO[bytes], name: str) -> Any:
-    """Do as :func:`load` from an open file, but without :func:`renew_sface`.
+def read(file: IO[bytes], name: str, renew: Callable[[Any], object] = id) -> Any:
+    """Do as :func:`load`, from an open file.
 
     Parameters
     ----------
@@ -97,6 +95,8 @@ def read(file: IO[bytes], name: str) -> Any:
         What :func:`dump` wrote.
     name : str
         What errors call it.
+    renew : callable, optional
+        Is given each estimator that is read, as :func:`load` does :func:`renew_sface`.
 
     Returns
     -------
@@ -110,7 +110,7 @@ def read(file: IO[bytes], name: str) -> Any:
             if manifest["format"] != "skface":
                 raise ValueError("its manifest is another program's")
             if (version := manifest["version"]) <= FORMAT_VERSION:
-                return _decode(manifest["model"], arrays, version)
+                return _decode(manifest["model"], arrays, version, renew)
     except MemoryError:
         raise
     except Exception as error:  # Damage can make zipfile raise almost anything.
@@ -181,9 +181,11 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return {"class": kind, "params": given, "state": declared(state)}
 
 
-def _decode(node: Any, arrays: Mapping[str, np.ndarray], version: int) -> Any:
+def _decode(
+    node: Any, arrays: Mapping[str, np.ndarray], version: int, renew: Callable
+) -> Any:
     def each(items: Any) -> list[Any]:
-        return [_decode(item, arrays, version) for item in items]
+        return [_decode(item, arrays, version, renew) for item in items]
 
     def declared(names: str, items: dict[str, Any]) -> dict[str, Any]:
         attributes = map(fields(names).__getitem__, items)
@@ -211,6 +213,7 @@ def _decode(node: Any, arrays: Mapping[str, np.ndarray], version: int) -> Any:
                 raise ValueError(f"its {kind} lacks {', '.join(missing)}")
             value = cls(**declared(params, node["params"]))
             vars(value).update(declared(state, node["state"]))
+            renew(value)
             return value
         case dict():
             raise ValueError(f"it holds an unknown entry with the keys {list(node)}")

@@ -7,6 +7,7 @@ import pytest
 
 import skface
 from skface.cli._experiments import RECIPE_NAMES
+from skface.datasets import make_faces
 from skface.recipes import RECIPES
 
 QUICK = "--recipe", "gmm-40x32"
@@ -219,3 +220,16 @@ def test_a_folder_with_no_faces(cli, write_people, tmp_path):
     assert "--eyes cropped" in cli("evaluate", folder, *QUICK)[2]
     assert "No eyes are given" in cli("evaluate", folder, *QUICK, "--eyes", "given")[2]
     assert "cropped" in cli("evaluate", folder, *QUICK, "--eyes", "cropped")[1]
+
+
+def test_strangers_by_group(cli, write_people, tmp_path):
+    X, y = make_faces(60, 1, random_state=0)
+    write_people(tmp_path, X, y, eyes=True)
+    rows = [f"{name}/{i}.png;{'AB'[i % 2]};{i % 3}" for i, name in enumerate(y)]
+    (tmp_path / "people.csv").write_text("\n".join(["Path;Site;Age", *rows]))
+    options = "--recipe", "gmm-40x32", "--by", "site", "--by", "site,age", "--far", 0.1
+    code, out, _ = cli("evaluate", tmp_path / "people.csv", *options, "--json")
+    groups = json.loads(out)["groups"]
+    assert (code, list(groups["site"]["far"])) == (0, ["A", "B"])
+    assert groups["everybody"]["far"]["all"]["rate"] == pytest.approx(0.1, abs=0.01)
+    assert sum(g["n_people"] for g in groups["site"]["far"].values()) == 30

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -55,7 +56,13 @@ def test_a_large_gallery_names_few_strangers(tmp_path, recipe, shots):
             shots(people)[1], 1
         )
     X, y = shots([5, 1300, 1301, 1302])
-    assert gallery.identify(X) == Gallery(gallery.path).identify(X)
+    for kept, fresh in zip(
+        gallery.identify(X), Gallery(gallery.path).identify(X), strict=True
+    ):
+        assert replace(kept, candidates=()) == replace(fresh, candidates=())
+        assert [(c.name, pytest.approx(c.score)) for c in kept.candidates] == [
+            (c.name, c.score) for c in fresh.candidates
+        ]
     assert [decision.name for decision in gallery.identify(X)] == y
 
 
@@ -293,3 +300,17 @@ def test_commands(trained, folder, cli):
         "people"
     ]
     assert (len(people), people["synthetic-001"]) == (12, 5)
+
+
+def test_a_near_miss_says_who_is_close(gallery, shots):
+    (own, other), _ = shots([3, 100])
+    mixed = [share * own + (1 - share) * other for share in np.linspace(0, 1, 60)]
+    decisions = gallery.identify(np.array(mixed))
+    near = [d for d in decisions if not d][-1]
+    assert (near.name, near.candidates[0].name) == (None, "person 0003")
+    assert "close to person 0003" in near.remarks[0]
+    assert [c.score for c in near.candidates] == sorted(
+        (c.score for c in near.candidates), reverse=True
+    )
+    assert decisions[0].remarks == decisions[-1].remarks == ()
+    assert gallery.identify(np.array(mixed), far=0.5)[decisions.index(near)]

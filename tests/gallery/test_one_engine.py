@@ -35,7 +35,7 @@ def with_a_larger_bystander(path):
 def marked(mark):
     def form(path):
         scene = side_by_side(path, path.parents[1] / "s09/01.jpg")
-        return mark(scene, FaceDetector().detect(scene)[1])
+        return mark(scene, min(FaceDetector().detect(scene), key=lambda f: f.box))
 
     return form
 

@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 
 import skface
 from skface import Face, FaceDetector, FaceEmbedder, WindowExtension
-from skface.networks import NETWORKS, Network, load_session, network_file
+from skface.networks import NETWORKS, Network, checksum, load_session, network_file
 from skface.testing import check_transformer
 
 POINTS = [
@@ -124,6 +124,76 @@ def test_own_network_has_no_curve_and_is_saved_by_checksum(network, protocol, tm
     write_embedder(network, seed=1)
     with pytest.raises(ValueError, match="not the network that this model was made"):
         skface.load(tmp_path / "model").score_samples(X)
+
+
+def changed(path, change):
+    network = onnx.load(path)
+    change(network.graph)
+    onnx.save(network, other := path.with_stem("changed"))
+    return other
+
+
+def put_first(graph, *nodes):
+    """Let the input pass through these nodes, of which the last gives "z"."""
+    graph.node[0].input[0] = "z"
+    for node in reversed(nodes):
+        graph.node.insert(0, node)
+
+
+def in_float16(graph):
+    graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.FLOAT16
+    put_first(graph, helper.make_node("Cast", ["x"], ["z"], to=1))
+
+
+def in_fours(graph):
+    graph.input[0].type.tensor_type.shape.dim[0].dim_value = 4
+
+
+def scaling_itself(graph):
+    graph.initializer.append(numpy_helper.from_array(np.float32(127.5), "half"))
+    less = helper.make_node("Sub", ["x", "half"], ["less"])
+    put_first(graph, less, helper.make_node("Div", ["less", "half"], ["z"]))
+
+
+def in_bgr(graph):
+    kernel = numpy_helper.to_array(graph.initializer[0])[:, ::-1]
+    graph.initializer[0].CopyFrom(numpy_helper.from_array(kernel, "kernel"))
+
+
+@pytest.mark.parametrize("change", [in_float16, in_fours, scaling_itself, in_bgr])
+def test_each_input_convention_gives_the_same_vectors(network, change):
+    X = list(np.random.default_rng(0).integers(256, size=(5, 112, 112, 3), dtype="u1"))
+    channels = "bgr" if change is in_bgr else "rgb"
+    embedder = FaceEmbedder(changed(network, change), channels=channels)
+    assert_allclose(
+        embedder.transform(X), FaceEmbedder(network).transform(X), atol=0.01
+    )
+
+
+def test_the_checksum_covers_weights_in_another_file(tmp_path):
+    checksums = set()
+    for seed in range(2):
+        (folder := tmp_path / str(seed)).mkdir()
+        path = write_embedder(folder / "net.onnx", seed)
+        options = {"save_as_external_data": True, "location": "w", "size_threshold": 0}
+        onnx.save(onnx.load(path), path, **options)
+        checksums.add(checksum(path))
+    assert path.read_bytes() == (tmp_path / "0/net.onnx").read_bytes()
+    assert len(checksums) == 2
+
+
+def test_own_network_gets_a_curve_from_a_background(network, tmp_path):
+    X = np.random.default_rng(0).integers(256, size=(320, 112, 112, 3), dtype="u1")
+    five = [Face(image, landmarks=POINTS) for image in X]
+    model = skface.make_recipe("sface").set_params(features__model=network)
+    skface.save(model.fit_background(five[:240]), saved := tmp_path / "model")
+    assert skface.compare(five[-1], five[-1], recipe=saved)
+    gallery = skface.Gallery(tmp_path / "gallery")
+    assert gallery.enroll(five[-1:], ["Ada"], saved, eyes="auto").far == 0.01
+    assert sum(map(bool, gallery.identify(five[240:-1]))) <= 2
+    labels = skface.FaceClusterer(recipe=saved).fit_predict(five[-5:] * 2)
+    assert labels[:5].tolist() == labels[5:].tolist()
+    assert len(set(labels)) == 5
 
 
 def test_files_that_are_no_such_network(tmp_path, faces):

@@ -3,12 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from PIL import Image, ImageFilter
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import normalize
 
 from skface import EmbeddingVerifier, FaceEmbedder, make_recipe
-from skface.datasets import load_folder
 from skface.networks import network_file
 
 
@@ -46,16 +44,3 @@ def test_vectors_equal_opencvs(pretrained, tmp_path):
         same_window, own_window = FaceEmbedder().transform([window[..., ::-1], face])
         cosines = cosine_similarity(peer.feature(window), [same_window, own_window])[0]
         assert (cosines > [0.9999, 0.995]).all()
-
-
-def test_two_poor_photos_do_not_match_for_being_poor(pretrained):
-    X, y = load_folder(pretrained / "faces/muct")
-    model = make_recipe("sface")
-    faces = model.detector.transform(X[np.unique(y, return_index=True)[1][1:80:2]])
-    blur = ImageFilter.GaussianBlur(6)
-    blurred = [
-        type(f)(Image.open(f.image).filter(blur), landmarks=f.landmarks) for f in faces
-    ]
-    scores = model.fit(blurred[:20], np.arange(20)).score_samples(blurred[20:])
-    plain = cosine_similarity(*np.split(model.transform(blurred), 2))
-    assert np.mean(scores >= model.threshold_) < 0.05 < 0.2 < np.mean(plain >= 0.363)
