@@ -10,6 +10,7 @@ from .datasets import Protocol as Protocol
 from .detection import EyeLocator as EyeLocator
 from .detection import EyeRefiner as EyeRefiner
 from .detection import FaceDetector as FaceDetector
+from .detection import NoFaceError as NoFaceError
 from .experiments import evaluate as evaluate
 from .experiments import fuse as fuse
 from .features import DCTMod2 as DCTMod2
@@ -21,8 +22,10 @@ from .features import GMMSupervectors as GMMSupervectors
 from .features import GradientHistograms as GradientHistograms
 from .features import PartwiseLDA as PartwiseLDA
 from .features import ReconstructionDisplay as ReconstructionDisplay
+from .gallery import DuplicateError as DuplicateError
 from .gallery import FaceClusterer as FaceClusterer
 from .gallery import Gallery as Gallery
+from .gallery import UnlikePhotoError as UnlikePhotoError
 from .gallery import compare as compare
 from .identification import CentroidClassifier as CentroidClassifier
 from .identification import RBFClassifier as RBFClassifier
@@ -30,6 +33,7 @@ from .metrics import ScoreCalibrator as ScoreCalibrator
 from .persistence import load as load
 from .persistence import save as save
 from .photos import Face as Face
+from .photos import UnreadablePhotoError as UnreadablePhotoError
 from .recipes import make_recipe as make_recipe
 from .verification import BaseVerifier as BaseVerifier
 from .verification import Calibration as Calibration
@@ -39,6 +43,7 @@ from .verification import EmbeddingVerifier as EmbeddingVerifier
 from .verification import FaceVerifier as FaceVerifier
 from .verification import GMMUBMVerifier as GMMUBMVerifier
 from .verification import MLPVerifier as MLPVerifier
+from .verification import NotEnrolledError as NotEnrolledError
 from .verification import OpenSetClassifier as OpenSetClassifier
 from .verification import PLDAVerifier as PLDAVerifier
 from .verification import PopulationNormalizer as PopulationNormalizer

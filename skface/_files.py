@@ -1,18 +1,22 @@
 """Write a file whole or not at all, and never over somebody's work."""
 
+import copy
 import glob
 import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePath
 from typing import IO
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote_to_bytes
 
 _SUFFIX = ".partial"
 _TOKEN_BYTES = 4
+# So many characters of a name leave room for more, within the usual 255 bytes.
+_STEM, _LONGEST_STEM_BYTES = 56, 240
 _RECORD = ".skface-outputs"
 
 
@@ -28,7 +32,9 @@ def atomic_write(path: Path, *, private: bool = True) -> Iterator[IO[bytes]]:
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
     if path.exists() and not path.is_file():
         raise FileExistsError(f"Cannot write {path}: it is a folder or a device.")
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(_TOKEN_BYTES)}{_SUFFIX}")
+    draft = path.with_name(
+        f".{path.name[:_STEM]}.{secrets.token_hex(_TOKEN_BYTES)}{_SUFFIX}"
+    )
     opener = partial(os.open, mode=0o600 if private else 0o666)
     try:
         with _naming(path, draft):
@@ -50,11 +56,39 @@ def data_folder(given: str | os.PathLike[str] | None = None) -> Path:
     return pooch.os_cache("skface")
 
 
+def relative_path(path: str, folder: str | os.PathLike[str]) -> str:
+    """Return a path from a folder, with forward slashes; from another drive, in full."""
+    with suppress(ValueError):
+        path = os.path.relpath(path, folder)
+    return path.replace(os.sep, "/")
+
+
+def relative_names(paths: Iterable[PurePath]) -> dict[PurePath, str]:
+    """Name absolute paths from the folder that holds them all, one for each drive."""
+    drives: dict[str, list[PurePath]] = {}
+    for path in paths:
+        drives.setdefault(path.anchor.lower(), []).append(path)
+    names: dict[PurePath, str] = {}
+    for group in drives.values():
+        first, last = min(p.parent for p in group), max(p.parent for p in group)
+        root = next(p for p in (first, *first.parents) if last.is_relative_to(p))
+        names |= {path: path.relative_to(root).as_posix() for path in group}
+    return names
+
+
+def file_uri(path: PurePath) -> str:
+    """Return SQLite's URI for an absolute path. It takes no host, even for a share."""
+    text = path.as_posix()
+    return "file://" + quote(os.fsencode(text if text[0] == "/" else f"/{text}"), "/:")
+
+
 def remove_partial_writes(path: Path) -> None:
     """Delete what killed writers of ``path`` left. No other may be at work."""
     path = path.resolve()
     token = "??" * _TOKEN_BYTES
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.{token}{_SUFFIX}"):
+    for draft in path.parent.glob(
+        f".{glob.escape(path.name[:_STEM])}.{token}{_SUFFIX}"
+    ):
         draft.unlink()
 
 
@@ -67,6 +101,20 @@ def _naming(path: Path, draft: Path | None = None) -> Iterator[None]:
         if error.errno is None or error.filename not in (None, str(draft)):
             raise
         raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def written_files(folder: Path) -> set[Path]:
+    """Return the files that any job has written into a folder."""
+    return {folder / _name(entry) for entry in _entries(folder)}
+
+
+def _entries(folder: Path) -> set[str]:
+    record = folder / _RECORD
+    return set(record.read_text("ascii", "replace").split() if record.is_file() else ())
+
+
+def _name(entry: str) -> str:
+    return os.fsdecode(unquote_to_bytes(entry.partition(":")[2]))
 
 
 class Outputs:
@@ -106,10 +154,8 @@ class Outputs:
         self._job = [str(p.resolve() if isinstance(p, Path) else p) for p in job]
         self._inputs = {os.path.realpath(path) for path in inputs}
         self._record = self.folder / _RECORD
-        self._entries: set[str] = set()
+        self._entries = _entries(self.folder)
         self._written: set[str] = set()
-        if self._record.exists():
-            self._entries.update(self._record.read_text("ascii", "replace").split())
 
     def check(self, *names: str) -> None:
         """Raise unless all these files may be written; best called before long work."""
@@ -124,6 +170,22 @@ class Outputs:
                     f"{path} would be lost: it is from another job, or has been "
                     "edited. Write somewhere else, or remove it."
                 )
+
+    def write_for(self, source: object, name: str, content: bytes) -> None:
+        """Write a private file that is made from one source, such as a photo.
+
+        It replaces only what came from that source. If its name is taken, or too long,
+        it gets another.
+        """
+        job = copy.copy(self)
+        job._job = [*self._job, str(source)]
+        stem, dot, suffix = name.rpartition(".")
+        while len(os.fsencode(stem.rpartition("/")[2])) > _LONGEST_STEM_BYTES:
+            stem = stem[:-1]
+        for n in count(1):
+            free = f"{stem}{f' ({n})' if n > 1 else ''}{dot}{suffix}"
+            if not os.path.lexists(self.folder / free) or job._is_own(free):
+                return job.write(free, content, private=True)
 
     def write(self, name: str, content: bytes, *, private: bool = False) -> None:
         """Write a file, for its owner alone if it is ``private``, as faces are."""
@@ -145,8 +207,7 @@ class Outputs:
 
     def remove_stale(self) -> None:
         """Delete what earlier runs of this job wrote, and this run has not."""
-        names = {unquote(entry.partition(":")[2]) for entry in self._entries}
-        for name in names - self._written:
+        for name in set(map(_name, self._entries)) - self._written:
             path = self.folder / name
             if os.path.realpath(path) not in self._inputs and self._is_own(name):
                 path.unlink()

@@ -1,7 +1,6 @@
 """Spread work over the cores, or over the joblib backend that the caller chose."""
 
 import math
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,8 @@ import sklearn
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
+from ._forking import process_lock
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -27,7 +28,7 @@ progress: ContextVar[Callable[[Iterable[Any], int, str], Iterable[Any]] | None] 
 )
 
 _inside_task = ContextVar("inside_task", default=False)
-_blas_owner = threading.Lock()
+_blas_owner = process_lock()
 
 
 def slices(n: int, size: int) -> list[slice]:

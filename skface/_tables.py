@@ -1,12 +1,14 @@
 """Read CSV files as spreadsheets save them, and write ones they open safely."""
 
 import csv
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote_to_bytes
 
 #: Larger tables are refused before they are read.
 MAX_BYTES = 4 * 2**30
@@ -15,6 +17,7 @@ _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 50
 _LONGEST_HEADER = 100_000  # The csv module refuses a cell that is much longer.
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_ENCODED = "file:"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -115,12 +118,28 @@ def _refuse_thousands(cells: list[str]) -> None:
         )
 
 
-def image_path(table: Path, cell: str) -> Path:
-    """Return the image that a cell names, relative to its table. It must exist."""
-    image = table.parent / cell.replace("\\", "/")
-    if not image.is_file():
+def image_path(table: Path, cell: str, must_exist: bool = True) -> Path:
+    """Return the image that a cell names, relative to its table."""
+    if cell.startswith(_ENCODED):
+        image = table.parent / os.fsdecode(
+            unquote_to_bytes(cell.removeprefix(_ENCODED))
+        )
+    else:
+        image = table.parent / cell.replace("\\", "/")
+    if must_exist and not image.is_file():
         raise FileNotFoundError(f"{image}: no such image file.")
     return image
+
+
+def path_cell(path: str) -> str:
+    """Return the cell for a path with forward slashes, which :func:`image_path` reads.
+
+    One that a table would change, such as with a line break, is written as in a URL.
+    """
+    is_plain = path.isprintable() and path == path.strip() and "\\" not in path
+    if is_plain and not (path.startswith(_ENCODED) or _THOUSANDS.fullmatch(path)):
+        return protect(path)
+    return _ENCODED + quote(os.fsencode(path))
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import FeatureUnion, make_pipeline
 
+from ._options import option
 from ._validation import check_choice, listing
 from .alignment import FaceNormalizer, LandmarkAligner, TanTriggs, WindowExtension
 from .detection import EyeLocator, EyeRefiner, FaceDetector
@@ -190,7 +191,7 @@ def resolve_recipe(
         return recipe
     if not Path(recipe).is_file():
         raise ValueError(
-            f"recipe={str(recipe)!r} is neither a file nor one of "
+            f"{option('recipe', str(recipe))} is neither a file nor one of "
             f"{listing(RECIPES, 99)}."
         )
     if Path(recipe).suffix.lower() == ".onnx":

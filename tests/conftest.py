@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from skface.cli import main
 from skface.datasets import make_faces, make_protocol
+from skface.networks import _files
 
 matplotlib.use("agg")
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None)
@@ -28,14 +29,18 @@ def shared():
 def no_downloads(tmp_path_factory):
     """A test that asks for a published network fails, unless it is `pretrained`."""
 
-    def refuse(url, *args, **kwargs):
-        assert url.startswith("http://127.0.0.1:"), f"a test would download {url}"
-        return retrieve(url, *args, **kwargs)
+    def local(fetch):
+        def refuse(url, *args, **kwargs):
+            if not url.startswith("http://127.0.0.1:"):
+                pytest.fail(f"a test would download {url}")
+            return fetch(url, *args, **kwargs)
 
-    retrieve = pooch.retrieve
+        return refuse
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SKFACE_DATA", str(tmp_path_factory.mktemp("data")))
-        patch.setattr(pooch, "retrieve", refuse)
+        patch.setattr(pooch, "retrieve", local(pooch.retrieve))
+        patch.setattr(_files, "download", local(_files.download))
         yield
 
 

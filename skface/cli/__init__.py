@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from .. import __version__
+from .._options import as_flags
 from . import _experiments, _gallery, _recognition
-from ._common import in_flags, say
+from ._common import say
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -43,7 +44,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="skface")
+        with as_flags():
+            app(prog_name="skface")
     except (ValueError, TypeError, OSError, ImportError) as error:
         say(f"Error: {_explained(error)}", error=True)
         sys.exit(2)
@@ -55,7 +57,7 @@ def main() -> None:
 def _explained(error: Exception) -> str:
     from ..detection import NoFaceError
 
-    text = in_flags(str(error))
+    text = str(error)
     if isinstance(error, NoFaceError) and {"evaluate", "enroll"} & set(sys.argv):
         text += " For images that are already cropped, use --eyes cropped."
     return text

@@ -1,6 +1,5 @@
 """Options and output that the commands share."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,11 +14,6 @@ import skface.experiments
 
 if TYPE_CHECKING:
     from ..photos import Face
-
-# Library errors name parameters, as in eyes='auto'; these have a flag of that name.
-_PARAMETER = re.compile(
-    r"\b(eyes|far|pattern|name|recipe|background|force)=(True|'[^']*'|[\w.]*\w)"
-)
 
 
 class Eyes(StrEnum):
@@ -114,7 +108,7 @@ def photo_argument(path: Path) -> "Face":
     """Return the photo in a file, with any eyes beside it, or on standard input."""
     if is_stdin(path):
         return skface.Face(sys.stdin.buffer.read(), name="standard input")
-    return skface.datasets.load_face(path)
+    return skface.datasets.load_face(path, strict=False)
 
 
 def model_argument(recipe: str, background: str | None) -> Any:
@@ -125,19 +119,6 @@ def model_argument(recipe: str, background: str | None) -> Any:
 
     photos = skface.experiments.load_background(background)
     return with_background(resolve_recipe(recipe), *photos)
-
-
-def in_flags(message: str) -> str:
-    """Restate the parameters in a library's message as flags."""
-
-    def flag(match: re.Match[str]) -> str:
-        name, value = match.groups()
-        if value == "True":
-            return f"--{name}"
-        word = value.strip("'")
-        return f"--{name} {word if word.isalnum() else value}"
-
-    return _PARAMETER.sub(flag, message)
 
 
 def say(text: str, error: bool = False) -> None:

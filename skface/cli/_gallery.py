@@ -1,6 +1,7 @@
 """The commands that change or show a gallery."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +17,6 @@ from ._common import (
     GalleryFile,
     Json,
     Pattern,
-    in_flags,
     is_stdin,
     photo_argument,
     print_table,
@@ -76,7 +76,10 @@ def enroll(
         )
     if background and (summary.recipe == "sface" or not summary.created):
         say("The model has its threshold, so --background was not used.", error=True)
-    _print_summary(summary, as_json)
+    _report(summary, as_json, *_enrolment(summary))
+    # Only the first enrolment sets the rates, and a later one can only unsettle them.
+    if not as_json and (summary.created or summary.stricter.keys() & summary.added):
+        _print_rates(summary)
     raise typer.Exit(1 if summary.skipped else 0)
 
 
@@ -86,7 +89,9 @@ def list_people(gallery: GalleryFile, as_json: Json = False) -> None:
     summary = skface.Gallery(gallery).summary()
     if not as_json:
         _print_people(summary)
-    _print_summary(summary, as_json)
+    _report(summary, as_json)
+    if not as_json:
+        _print_rates(summary)
 
 
 @app.command()
@@ -100,19 +105,21 @@ def remove(
 ) -> None:
     """Delete everything that is stored of a person, or of one photo."""
     face = None if photo is None else photo_argument(photo)
-    _print_summary(skface.Gallery(gallery).remove(name, face), as_json)
+    summary = skface.Gallery(gallery).remove(name, face)
+    _report(summary, as_json, f"Removed {f'{photo} from ' if photo else ''}{name}.")
 
 
 @app.command()
 def rename(gallery: GalleryFile, old: str, new: str, as_json: Json = False) -> None:
     """Give a person another name."""
-    _print_summary(skface.Gallery(gallery).rename(old, new), as_json)
+    _report(skface.Gallery(gallery).rename(old, new), as_json, f"{old} is now {new}.")
 
 
 @app.command()
 def merge(gallery: GalleryFile, name: str, into: str, as_json: Json = False) -> None:
     """Give all of one name's photos to another, who is the same person."""
-    _print_summary(skface.Gallery(gallery).merge(name, into), as_json)
+    summary = skface.Gallery(gallery).merge(name, into)
+    _report(summary, as_json, f"Merged {name} into {into}.")
 
 
 def _load(
@@ -131,7 +138,9 @@ def _load(
         elif path.suffix.lower() in (".csv", ".tsv", ".txt") and name is None:
             parts.append(load_clusters(path))
         else:
-            parts.append(skface.datasets.load_people([path], name, pattern))
+            parts.append(
+                skface.datasets.load_people([path], name, pattern, strict=False)
+            )
     X, y = map(np.concatenate, zip(*parts, strict=True))
     return X, y
 
@@ -147,23 +156,28 @@ def _print_people(summary: "Summary") -> None:
     print_table(header, rows)
 
 
-def _print_summary(summary: "Summary", as_json: bool) -> None:
+def _enrolment(summary: "Summary") -> Iterator[str]:
+    """Yield the lines that say what ``enroll`` did."""
+    from .._validation import listing
+
+    n_new, names = sum(summary.added.values()), listing(summary.added, 3)
+    yield f"Enrolled {n_new:,} new photo{'s' * (n_new != 1)} of {names}."
+    for name, other in summary.resembles.items():
+        yield f"{name} looks like {other}. If they are one person, use skface merge."
+    for image, reason in summary.skipped.items():
+        yield f"Skipped {image}: {reason}"
+    for name in summary.not_enrolled:
+        yield f"Not enrolled, as no photo was usable: {name}"
+
+
+def _report(summary: "Summary", as_json: bool, *lines: str) -> None:
+    """Print what was done, and the gallery's size."""
     if as_json:
         print(json.dumps(asdict(summary), indent=2))
         return
-    for name, count in summary.added.items():
-        say(f"{name}: {count} new of {summary.people[name]} images")
-    for name, other in summary.resembles.items():
-        say(f"{name} looks like {other}. If they are one person, use skface merge.")
-    for image, reason in summary.skipped.items():
-        say(f"Skipped {image}: {in_flags(reason)}")
-    for name in summary.not_enrolled:
-        say(f"Not enrolled, as no photo was usable: {name}")
-    print(
-        f"People: {len(summary.people):,}. Images: {sum(summary.people.values()):,}. "
-        f"Recipe: {summary.recipe}. Eyes: {summary.eyes}."
-    )
-    _print_rates(summary)
+    for line in lines:
+        say(line)
+    print(f"People: {len(summary.people):,}. Images: {sum(summary.people.values()):,}.")
 
 
 def _print_rates(summary: "Summary") -> None:
@@ -175,6 +189,7 @@ def _print_rates(summary: "Summary") -> None:
         for c in zip(*summary.thresholds.values(), strict=True)
     ]
     for_verify, for_identify = later or ("", "")
+    print(f"Recipe: {summary.recipe}. Eyes: {summary.eyes}.")
     print(f"verify, at the threshold {summary.threshold:.2f}{for_verify}:")
     print(f"  FAR {summary.far:.2%}{far_interval}: {sources['far']}")
     print(f"  FRR{frr}{_interval(summary.frr_interval)}: {sources['frr']}")

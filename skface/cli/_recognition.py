@@ -1,10 +1,8 @@
 """The commands that look at photos: compare, verify, identify and cluster."""
 
-import io
 import json
 import os
 from dataclasses import asdict
-from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -85,8 +83,10 @@ def identify(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Name every face in each photo. Exits 2 if one has none, or cannot be read."""
-    photos = _photos(images)
+    """Name every face in each photo. Exits 1 if a photo gave none, 2 on error."""
+    from ..gallery import write_copies
+
+    photos = _photos(images, out)
     with working():
         decisions = skface.Gallery(gallery).identify_many(photos, far)
     if as_json:
@@ -97,9 +97,11 @@ def identify(
         for decision in decisions:
             for remark in decision.remarks:
                 say(remark, error=True)
-    if out is not None:
-        _draw(photos, decisions, out, gallery)
-    raise typer.Exit(2 if any(d.score is None for d in decisions) else 0)
+    failed = {} if out is None else write_copies(photos, decisions, out)
+    for image, reason in failed.items():
+        say(f"No copy of {image}: {reason}", error=True)
+    has_gaps = any(d.status in ("no face", "unreadable") for d in decisions)
+    raise typer.Exit(1 if has_gaps or failed else 0)
 
 
 @app.command()
@@ -123,7 +125,9 @@ def cluster(
         Outputs(out, ["cluster"]).check("clusters.csv", "clusters.html")
     with working():
         model = model_argument(recipe, background)
-        found = sort_faces(skface.datasets.load_images(folder), threshold, model)
+        found = sort_faces(
+            skface.datasets.load_images(folder, strict=False), threshold, model
+        )
         if out is not None:
             found.write(out)
     for image, reason in found.skipped.items():
@@ -156,12 +160,16 @@ def _share(rate: float) -> str:
     return f"About {rounded:g}%"
 
 
-def _photos(paths: list[Path]) -> list["Face"]:
-    """Return the photos in files and folders, each once."""
+def _photos(paths: list[Path], out: Path | None) -> list["Face"]:
+    """Return the photos in files and folders, each once, less a folder's copies."""
+    from .._files import written_files
+
     photos: list[Face] = []
+    copies = written_files(out.resolve()) if out else set()
     for path in paths:
         if path.is_dir():
-            photos.extend(skface.datasets.load_images(path))
+            found = skface.datasets.load_images(path, strict=False)
+            photos += (p for p in found if Path(os.path.realpath(p.name)) not in copies)
         else:
             photos.append(photo_argument(path))
     return list({photo.name: photo for photo in photos}.values())
@@ -172,26 +180,3 @@ def _row(decision: "Decision") -> list[str]:
     score = "" if decision.score is None else f"{decision.score:.2f}"
     status = "named" if decision.accepted else decision.status
     return [decision.image, box, status, decision.name or "", score]
-
-
-def _draw(
-    photos: list["Face"], decisions: list["Decision"], folder: Path, gallery: Path
-) -> None:
-    """Write the copies as the photos lie below the folder that holds them all."""
-    from .._files import Outputs
-    from ..gallery import draw_decisions
-
-    files = [Path(os.path.normpath(str(p.image))) for p in photos if p.is_file]
-    root = os.path.commonpath([file.parent for file in files] or [Path()])
-    out = Outputs(folder, ["identify", gallery], inputs=files)
-    by_photo = groupby(decisions, lambda decision: decision.image)
-    for photo, (_, group) in zip(photos, by_photo, strict=True):
-        faces = list(group)
-        if faces[0].status == "unreadable":
-            continue
-        name = os.path.relpath(str(photo.image), root) if photo.is_file else "stdin"
-        if not name.lower().endswith((".jpg", ".jpeg")):
-            name += ".jpg"
-        file = io.BytesIO()
-        draw_decisions(photo, faces).save(file, "JPEG", quality=90)
-        out.write(name, file.getvalue(), private=True)

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from .._tables import at_line, errors_in, parse_number, text_lines
-from ..photos import Face
+from ..photos import Face, Photo
 
 Point = tuple[float, float]
 
@@ -16,7 +16,7 @@ EYE_SUFFIXES = (".pos", ".eye", ".POS", ".EYE")
 _USUAL_SUFFIXES = (".jpg", ".jpeg", ".png", ".pgm", ".ppm", ".bmp")
 
 
-def load_face(path: str | os.PathLike[str]) -> Face:
+def load_face(path: str | os.PathLike[str], *, strict: bool = True) -> Face:
     """Return the face in a file, with the eyes of any ``.pos`` or ``.eye`` beside it.
 
     ``.pos`` (XM2VTS) holds right x, right y, left x, left y. ``.eye`` (BioID) has a
@@ -26,6 +26,9 @@ def load_face(path: str | os.PathLike[str]) -> Face:
     ----------
     path : path
         The photo. The eye file's suffix replaces its own, or follows it.
+    strict : bool, default=True
+        If False, one odd file is no error here. Its face is unreadable when it is used,
+        so a gallery skips it and says why.
 
     Returns
     -------
@@ -35,6 +38,15 @@ def load_face(path: str | os.PathLike[str]) -> Face:
     path = Path(path)
     if (eye_file := find_eye_file(path)) is None:
         return Face(path)
+    try:
+        return _with_eyes(path, eye_file)
+    except (OSError, ValueError) as error:
+        if strict:
+            raise
+        return Face(Photo(path, error=str(error)))
+
+
+def _with_eyes(path: Path, eye_file: Path) -> Face:
     numbers = [cell for _, cells in _rows(eye_file) for cell in cells]
     with errors_in(eye_file):
         first, second = _points(numbers)
@@ -47,7 +59,9 @@ def find_eye_file(photo: Path) -> Path | None:
     """Return the file with a photo's eyes, if there is one."""
     for stem, suffix in product((photo.name, photo.stem), EYE_SUFFIXES):
         eye_file = photo.parent / (stem + suffix)
-        if eye_file.is_file() and (stem == photo.name or _owns_stem(photo)):
+        # Unlike Path's, this test is false for a name that is too long to exist.
+        is_file = os.path.isfile(eye_file)  # noqa: PTH113
+        if is_file and (stem == photo.name or _owns_stem(photo)):
             return eye_file
     return None
 

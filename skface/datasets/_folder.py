@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .._names import clean_names, printable
+from .._options import option
 from .._tables import errors_in
 from .._validation import listing, object_array
 from ..photos import Face
@@ -19,20 +20,23 @@ from ._walk import find_photos, visible_entries
 _logger = logging.getLogger("skface")
 
 
-def load_images(path: str | os.PathLike[str]) -> list[Face]:
+def load_images(path: str | os.PathLike[str], *, strict: bool = True) -> list[Face]:
     """Return the face in a file, or those anywhere below a folder, in natural order.
 
     Parameters
     ----------
     path : path
         A photo, or a folder.
+    strict : bool, default=True
+        If False, one odd file is no error here. Its face is unreadable when it is used,
+        so a gallery skips it and says why.
 
     Returns
     -------
     list of Face
         At least one.
     """
-    return [load_face(photo) for photo in _photos(Path(path))]
+    return [load_face(photo, strict=strict) for photo in _photos(Path(path), strict)]
 
 
 def load_folder(
@@ -67,14 +71,16 @@ def load_folder(
     path = Path(path)
     if not path.is_dir():
         raise FileNotFoundError(f"{path}: no such folder.")
-    photos = _photos(path)
-    return _labelled(photos, _people(path, photos, pattern))
+    photos = _photos(path, strict=True)
+    return _labelled(photos, _people(path, photos, pattern, strict=True), strict=True)
 
 
 def load_people(
     paths: Iterable[str | os.PathLike[str]],
     name: str | None = None,
     pattern: str | re.Pattern[str] | None = None,
+    *,
+    strict: bool = True,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Load folders of people, single people's folders, and files.
 
@@ -90,6 +96,9 @@ def load_people(
     pattern : str, optional
         A regular expression whose one group is the person. It is searched in each
         path below a folder, and in a file's own name.
+    strict : bool, default=True
+        If False, one odd file is no error here. Its face is unreadable when it is used,
+        so a gallery skips it and says why.
 
     Returns
     -------
@@ -102,28 +111,32 @@ def load_people(
         raise ValueError("Give a name or a pattern, not both.")
     photos, people = [], []
     for path in map(Path, paths):
-        if not path.exists():
+        if not os.path.lexists(path):
             raise FileNotFoundError(f"{path}: no such file or folder.")
-        found = _photos(path)
+        found = _photos(path, strict)
         photos += found
         if name is not None:
             people += [name] * len(found)
         elif pattern is not None:
-            people += _people(path if path.is_dir() else path.parent, found, pattern)
+            people += _people(
+                path if path.is_dir() else path.parent, found, pattern, strict
+            )
         elif not path.is_dir():
-            raise ValueError(f"{path} is a file; say whose it is with name='Ada'.")
+            raise ValueError(
+                f"{path} is a file; say whose it is with {option('name', 'Ada')}."
+            )
         elif any(entry.is_dir() for entry in visible_entries(path)):
-            people += _people(path, found, None)
+            people += _people(path, found, None, strict)
         else:
             # Unlike resolve, this keeps a symbolic link's own name.
             people += [Path(os.path.normpath(path.absolute())).name] * len(found)
-    return _labelled(photos, people)
+    return _labelled(photos, people, strict)
 
 
-def _photos(path: Path) -> list[Path]:
+def _photos(path: Path, strict: bool) -> list[Path]:
     if not path.is_dir():
         return [path]
-    photos, others = find_photos(path)
+    photos, others = find_photos(path, strict=strict)
     if others:
         files = "file that is" if len(others) == 1 else "files that are"
         names = listing((file.relative_to(path).as_posix() for file in others), 3)
@@ -135,7 +148,10 @@ def _photos(path: Path) -> list[Path]:
 
 
 def _people(
-    folder: Path, photos: list[Path], pattern: str | re.Pattern[str] | None
+    folder: Path,
+    photos: list[Path],
+    pattern: str | re.Pattern[str] | None,
+    strict: bool,
 ) -> list[str]:
     paths = [photo.relative_to(folder).as_posix() for photo in photos]
     with errors_in(folder):
@@ -144,9 +160,16 @@ def _people(
         people = people_by_folder(paths)
     subfolders = {entry.name for entry in visible_entries(folder) if entry.is_dir()}
     if empty := sorted(subfolders - set(people)):
-        raise ValueError(f"{folder} has folders with no photo: {listing(empty)}.")
+        message = f"{folder} has folders with no photo: {listing(empty)}."
+        if strict:
+            raise ValueError(message)
+        _logger.warning(printable(message))
     return people
 
 
-def _labelled(photos: list[Path], people: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    return object_array(map(load_face, photos)), clean_names(people)
+def _labelled(
+    photos: list[Path], people: list[str], strict: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    return object_array(load_face(p, strict=strict) for p in photos), clean_names(
+        people
+    )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from .._options import option
 from .._validation import listing
 
 _DATE = re.compile(r"(19|20)\d\d([01]\d[0-3]\d)?([-_. ].*)?")
@@ -18,16 +19,18 @@ def people_by_pattern(
     try:
         regex = re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"pattern='{pattern}' is not valid: {error}.") from None
+        raise ValueError(
+            f"{option('pattern', pattern)} is not valid: {error}."
+        ) from None
     if regex.groups != 1:
         raise ValueError(
-            f"pattern='{regex.pattern}' has {regex.groups} groups in parentheses; it "
+            f"{option('pattern', regex.pattern)} has {regex.groups} groups in parentheses; it "
             "needs one, around the person's name."
         )
     people = _search(regex, paths)
     if missed := [path for path, name in zip(paths, people, strict=True) if not name]:
         raise ValueError(
-            f"pattern='{regex.pattern}' finds no name in {listing(missed, 5)}."
+            f"{option('pattern', regex.pattern)} finds no name in {listing(missed, 5)}."
         )
     return people
 
@@ -74,6 +77,6 @@ def _readings(paths: Sequence[str], patterns: Sequence[str]) -> str:
         people = tuple(_search(pattern, paths))
         if all(people):
             names = listing(dict.fromkeys(people), 3)
-            line = f"\n  pattern='{pattern}' gives the people {names}"
+            line = f"\n  {option('pattern', pattern)} gives the people {names}"
             lines.setdefault(people, line)
     return "".join(lines.values())

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._files import written_files
 from ..photos import is_photo
 from ._eye_files import EYE_SUFFIXES, find_eye_file
 
@@ -15,20 +16,30 @@ _PHOTO = re.compile(
     r"|hei[cf]|avif|jxl|jp2|dng|cr[23]|nef|arw|raf|orf|rw2|psd)",
     re.IGNORECASE,
 )
-_SYSTEM_NAMES = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "Thumbs.db", "desktop.ini")
+# What operating systems, network drives and photo programs keep beside people's files.
+_SYSTEM_NAME = re.compile(
+    r"\..*|__MACOSX|Thumbs\.db|desktop\.ini|lost\+found|System Volume Information"
+    r"|\$?RECYCLE(\.BIN|R|D)|[#@](recycle|snapshot|eaDir|tmp|Transcode|__thumb)"
+    r"|@Recently-Snapshot|~snapshot|Network Trash Folder|Temporary Items",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
-def find_photos(path: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
+def find_photos(
+    path: str | os.PathLike[str], *, strict: bool = True
+) -> tuple[list[Path], list[Path]]:
     """Sort the files anywhere below a folder into photos and others.
 
     A file is a photo by its content. One that is only named like a photo counts
     too, so that reading it says what is wrong. Symbolic links are followed, and
-    keep their own names.
+    keep their own names. What skface has written into a subfolder is left out.
 
     Parameters
     ----------
     path : path
         The folder.
+    strict : bool, default=True
+        If False, a broken link or a folder that cannot be opened is no error.
 
     Returns
     -------
@@ -39,8 +50,8 @@ def find_photos(path: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
     """
     photos: list[Path] = []
     others: list[Path] = []
-    for file in _files_below(Path(path), frozenset()):
-        if _is_photo(file):
+    for file in _files_below(Path(path), frozenset(), strict):
+        if _is_photo(file, strict):
             photos.append(file)
         else:
             others.append(file)
@@ -58,21 +69,42 @@ def visible_entries(folder: Path) -> list[Path]:
         return [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
     entries = sorted(folder.iterdir())
-    visible = (e for e in entries if e.name[0] != "." and e.name not in _SYSTEM_NAMES)
+    visible = (e for e in entries if not _SYSTEM_NAME.fullmatch(e.name))
     return sorted(visible, key=natural)
 
 
-def _files_below(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+def _files_below(
+    folder: Path, ancestors: frozenset[Path], strict: bool
+) -> Iterator[Path]:
     if (real := folder.resolve()) in ancestors:
         raise ValueError(f"{folder} is a link to {real}, which holds it.")
     for entry in visible_entries(folder):
-        if entry.is_dir():
-            yield from _files_below(entry, ancestors | {real})
-        elif entry.exists():
+        try:
+            if entry.is_dir():
+                copies = written_files(entry)  # As `identify --out` draws them.
+                below = _files_below(entry, ancestors | {real}, strict)
+                yield from (file for file in below if file not in copies)
+            elif entry.exists():
+                yield entry
+            else:
+                raise FileNotFoundError(
+                    f"{entry} is a broken link to {entry.readlink()}."
+                )
+        except (OSError, ValueError):
+            if strict:
+                raise
             yield entry
-        else:
-            raise FileNotFoundError(f"{entry} is a broken link to {entry.readlink()}.")
 
 
-def _is_photo(path: Path) -> bool:
-    return path.is_file() and (bool(_PHOTO.fullmatch(path.suffix)) or is_photo(path))
+def _is_photo(path: Path, strict: bool) -> bool:
+    is_named = bool(_PHOTO.fullmatch(path.suffix))
+    try:
+        return (
+            (is_named or is_photo(path))
+            if path.is_file()
+            else is_named and not path.exists()
+        )
+    except OSError:
+        if strict:
+            raise
+        return is_named

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from .._options import option
 from .._validation import check_choice, listing
 from ..photos import Face, Photo, Samples, as_faces, is_same_place
 
@@ -113,7 +114,7 @@ def choose_eyes(X: Samples, eyes: str | None, fallback: str) -> tuple[np.ndarray
         The source.
     """
     faces = as_faces(X)
-    missing = [face.name for face in faces if not face.has_eyes]
+    missing = [face.name for face in faces if not (face.has_eyes or face.photo.error)]
     if eyes is None and missing:
         return faces, "auto" if len(missing) < len(faces) else fallback
     check_choice(eyes or "given", "eyes", ("given", "auto", "cropped"))
@@ -122,6 +123,7 @@ def choose_eyes(X: Samples, eyes: str | None, fallback: str) -> tuple[np.ndarray
     if missing:
         raise ValueError(
             f"No eyes are given for {listing(missing)}. Put them in the protocol or "
-            "in a .pos file beside each image, or use eyes='auto' or eyes='cropped'."
+            f"in a .pos file beside each image, or use {option('eyes', 'auto')} or "
+            f"{option('eyes', 'cropped')}."
         )
     return faces, "given"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock
 
+from .._forking import process_lock
 from ..photos import Face, Photo
 from ._base import BaseDetector
 from ._cascades import Cascades
@@ -12,7 +12,7 @@ from ._cascades import Cascades
 _idle: list[Cascades] = []
 # OpenCV's own number of threads, once for each that is in use.
 _allowed: list[int] = []
-_lock = Lock()
+_lock = process_lock()
 
 
 class EyeLocator(BaseDetector):

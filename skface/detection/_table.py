@@ -10,7 +10,14 @@ import numpy as np
 
 from .._parallel import even_slices, parallel_map
 from .._validation import check_choice, listing, object_array, stack_rows
-from ..photos import Face, UnreadablePhotoError, as_faces, fingerprint
+from ..photos import (
+    TOO_LARGE,
+    Face,
+    UnreadablePhotoError,
+    as_faces,
+    fingerprint,
+    unreadable,
+)
 from ._choice import RIVALS, Detector, candidates, choose_face
 
 # Photos are described together, until their pixels take this much memory.
@@ -83,6 +90,17 @@ class FaceRow:
     def box(self) -> tuple[float, float, float, float] | None:
         """The face's left, top, right and bottom, if they are known."""
         return getattr(self.face, "box", None) if self.status == "found" else None
+
+    @property
+    def label(self) -> str:
+        """The photo's name, and which face this is if it has several."""
+        return self.placed_name if self.n_faces > 1 else self.name
+
+    @property
+    def placed_name(self) -> str:
+        """The photo's name, and the face's box if it has one."""
+        box = ",".join(f"{edge:.0f}" for edge in getattr(self.face, "box", None) or ())
+        return f"{self.name}, the face at {box}" if box else self.name
 
     @property
     def fault(self) -> str | None:
@@ -273,13 +291,24 @@ class _Reader:
     def read(self, batch: list[tuple[int, Any]]) -> FaceTable:
         table, sources = FaceTable(), dict(batch)
         for run in self._runs(batch):
-            if self.describe and run.found:
-                self.describe(run.found)
+            self._describe(run.found)
             for row in run:
                 if isinstance(row.face, Face):
                     self._release(row, sources[row.photo])
             table += run
         return table
+
+    def _describe(self, rows: FaceTable) -> None:
+        """Describe faces together, or one by one if a photo fails only now."""
+        try:
+            if self.describe and rows:
+                self.describe(rows)
+        except (UnreadablePhotoError, MemoryError) as error:
+            if len(rows) == 1:
+                _fail(rows[0], error)
+            else:
+                for row in rows:
+                    self._describe(FaceTable([row]))
 
     def _runs(self, batch: list[tuple[int, Any]]) -> Iterator[FaceTable]:
         """Yield rows whose decoded photos fit in memory together."""
@@ -311,7 +340,7 @@ class _Reader:
             if not faces:
                 return [row(given, status="no face")]
             if faces[0] is given and (self.describe or self.keys):
-                given.pixels()  # So that a bad photo fails here, and not its whole run.
+                given.pixels()  # So that the run knows how much memory it takes.
             main, is_plain = choose_face(faces, self.rule)
             return [
                 row(
@@ -322,8 +351,8 @@ class _Reader:
                 )
                 for face in (faces if self.takes_all else [main])
             ]
-        except UnreadablePhotoError as error:
-            return [row(given, status="unreadable", error=error.with_traceback(None))]
+        except (UnreadablePhotoError, MemoryError) as error:
+            return [_fail(row(given), error)]
 
     def _release(self, row: FaceRow, given: Face) -> None:
         """Let go of a decoded photo, unless there is room to keep it."""
@@ -331,6 +360,13 @@ class _Reader:
         is_decoded_copy = photo.source is given.photo.source
         if is_decoded_copy and not 0 < photo.n_kept_bytes <= self.kept_bytes:
             row.face = row.face.replace(photo=given.photo)
+
+
+def _fail(row: FaceRow, error: Exception) -> FaceRow:
+    if not isinstance(error, UnreadablePhotoError):
+        error = unreadable(row.name, TOO_LARGE)
+    row.status, row.error = "unreadable", error.with_traceback(None)
+    return row
 
 
 def find_faces(

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 
 from .. import __version__
 from .._files import atomic_write
+from .._options import option
 from .._parallel import tracked
 from ..datasets import Protocol
 from ..detection import EyeLocator
@@ -77,7 +78,7 @@ def reproduce_cardinaux2003(
     if data.eyes == "auto":
         raise ValueError(
             f"The paper compares given with located eyes, and {data.name} has none "
-            "given. Add them, or use eyes='cropped' for cropped images."
+            f"given. Add them, or use {option('eyes', 'cropped')} for cropped images."
         )
     faces = EyeLocator().locate([face.without_eyes() for face in given.X])[0]
     protocols = {"given": given, "auto": given.with_samples(faces)}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .._options import option
 from .._validation import object_array
 from ..datasets import (
     PairProtocol,
@@ -138,7 +139,9 @@ def load_data(
     splits, pairs = None, None
     attributes: dict[str, np.ndarray] = {}
     if pattern is not None and kind != "folder":
-        raise ValueError(f"pattern='{pattern}' is for a folder, and {name} is not one.")
+        raise ValueError(
+            f"{option('pattern', pattern)} is for a folder, and {name} is not one."
+        )
     if kind == "synthetic":
         X, y = make_faces(40, 10, random_state=0)
     elif kind == "orl" and not path.is_dir():

@@ -10,6 +10,7 @@ import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from .._options import option
 from .._validation import check_choice
 from ..datasets import PairProtocol, Protocol
 from ..detection import Detector
@@ -37,7 +38,9 @@ def make_systems(
     """Name and make the systems; the arguments are :func:`report_recipe`'s."""
     check_choice(detector, "detector", (None, "cascades", "yunet"))
     if detector and data.declared_cropped:
-        raise ValueError("eyes='cropped' says that there is no face to detect.")
+        raise ValueError(
+            f"{option('eyes', 'cropped')} says that there is no face to detect."
+        )
     named = recipes if isinstance(recipes, Mapping) else _named(recipes)
     systems = {name: _system(named[name], data, detector, seed) for name in named}
     if background is None:

@@ -3,20 +3,24 @@
 from ..verification import Candidate, Decision
 from ._clustering import FaceClusterer
 from ._compare import compare
+from ._errors import DuplicateError, UnlikePhotoError
 from ._gallery import Gallery
-from ._pictures import draw_decisions
+from ._pictures import draw_decisions, write_copies
 from ._sorting import SortedFaces, load_clusters, sort_faces
 from ._summary import Summary
 
 __all__ = [
     "Candidate",
     "Decision",
+    "DuplicateError",
     "FaceClusterer",
     "Gallery",
     "SortedFaces",
     "Summary",
+    "UnlikePhotoError",
     "compare",
     "draw_decisions",
     "load_clusters",
     "sort_faces",
+    "write_copies",
 ]

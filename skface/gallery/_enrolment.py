@@ -10,12 +10,16 @@ from numpy.typing import ArrayLike
 from .._names import clean_names
 from .._validation import check_labels, listing
 from ..detection import FaceTable, NoFaceError, choose_eyes, no_face_message
-from ..photos import FingerprintIndex, Samples
+from ..photos import FingerprintIndex, Samples, UnreadablePhotoError
 from ..verification import BaseVerifier, FaceVerifier, OperatingPoint
-from ._guard import Guard
+from ._errors import DuplicateError, UnlikePhotoError
+from ._guard import Guard, unlike
 from ._snapshot import Snapshot
 from ._store import Store
 from ._summary import Summary, summarize
+
+# Two faces in a photo are one person if one would be named as the other among so many.
+_MANY_PEOPLE = 100
 
 
 def check_samples(model: FaceVerifier, X: Samples, eyes: str) -> np.ndarray:
@@ -31,11 +35,13 @@ class Enrolment:
 
     eyes: str
     table: FaceTable
+    #: What ``skipped`` calls each sample.
+    titles: list[str]
     #: Each person's faces, and those of them that the guard has passed.
     given: dict[str, FaceTable]
     chosen: dict[str, FaceTable] = field(default_factory=dict)
-    #: The reason for each photo that the guard has refused.
-    refused: dict[str, str] = field(default_factory=dict)
+    #: The reason for each sample that the guard has refused.
+    refused: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -49,7 +55,7 @@ class Enrolment:
         given = {name: FaceTable() for name in sorted(names)}
         for row in table.found:
             given[names[row.photo]].append(row)
-        return cls(eyes, table, given)
+        return cls(eyes, table, _titles(table, samples[rows], names), given)
 
     @property
     def numbers(self) -> dict[str, int]:
@@ -59,16 +65,17 @@ class Enrolment:
     @property
     def skipped(self) -> dict[str, str]:
         """The photos that give no face to enrol, with the reasons."""
-        return self.table.failures | self.refused
+        failed = {r.photo: r.fault or "" for r in self.table if r.status != "found"}
+        return {self.titles[i]: why for i, why in (failed | self.refused).items()}
 
     def choose(self, guard_of: Callable[[str], Guard]) -> None:
         """Ask each person's guard. It is an error if no face passes."""
         self.chosen = defaultdict(FaceTable)
         for name, faces in self.given.items():
             for face, reason in guard_of(name).choose(faces) if faces else ():
-                self.refused.pop(face.name, None)
+                self.refused.pop(face.photo, None)
                 if reason:
-                    self.refused[face.name] = reason
+                    self.refused[face.photo] = reason
                 else:
                     self.chosen[name].append(face)
         self.require_some(self.chosen)
@@ -83,7 +90,12 @@ class Enrolment:
         for name, reason in self.skipped.items():
             photos[reason.rstrip(".")].append(name)
         reasons = [f"{listing(names, 3)}: {why}." for why, names in photos.items()]
-        raise ValueError(f"Nothing was enrolled. {' '.join(reasons[:5])}")
+        kind = ValueError
+        if set(self.table.column("status")) == {"unreadable"}:
+            kind = UnreadablePhotoError
+        elif set(self.skipped.values()) == {unlike()}:
+            kind = UnlikePhotoError
+        raise kind(f"Nothing was enrolled. {' '.join(reasons[:5])}")
 
     def store(
         self, store: Store, before: Snapshot, covered: set[str] | None = None
@@ -112,9 +124,22 @@ class Enrolment:
             added={name: len(faces) for name, faces in new.items()},
             resembles=_lookalikes(after.model, after.names, people, new),
             skipped=self.skipped,
-            no_face=tuple(row.name for row in self.table if row.status == "no face"),
+            no_face=tuple(
+                self.titles[row.photo] for row in self.table if row.status == "no face"
+            ),
             not_enrolled=tuple(name for name in self.given if name not in after.counts),
         )
+
+
+def _titles(table: FaceTable, samples: np.ndarray, names: list[str]) -> list[str]:
+    """Name each sample by its photo; if that is given twice, by its box or person too."""
+    rows = {row.photo: row for row in table}.values()
+    counts, titles = Counter(row.name for row in rows), []
+    for row, sample, name in zip(rows, samples, names, strict=True):
+        placed = replace(row, face=sample).placed_name
+        other = f"{row.name}, as {name}" if placed == row.name else placed
+        titles.append(row.name if counts[row.name] == 1 else other)
+    return titles
 
 
 def make_guard(
@@ -122,14 +147,18 @@ def make_guard(
     point: OperatingPoint,
     force: bool,
     store: Store | None,
+    n_people: int,
     name: str,
 ) -> Guard:
-    """Return the guard of one name, who may be in the store already."""
+    """Return the guard of one name, in a gallery that will have so many people."""
     person = store.find(name) if store else None
     return Guard(
         verifier=verifier,
         strict=point.threshold,
         lenient=point.lenient_threshold,
+        # Only a network scores a poor face low against itself, and it has a curve.
+        named=-np.inf if point.n_impostor else point.identification_threshold(n_people),
+        certain=point.identification_threshold(_MANY_PEOPLE),
         force=force,
         person=person,
         template=store.templates(verifier, person)[1][0] if store and person else None,
@@ -147,8 +176,8 @@ def without_copies(
             stored = store.faces_like(face.key) if store else []
             owners = {seen.find(face.key), *(row.name for row in stored)} - {None}
             if others := owners - {name}:
-                raise ValueError(
-                    f"{face.name} is given as {name!r}, but the same photo is "
+                raise DuplicateError(
+                    f"{face.label} is given as {name!r}, but the same photo is "
                     f"{others.pop()!r}."
                 )
             if not owners:

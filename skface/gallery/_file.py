@@ -5,6 +5,7 @@ no care. A file of an older format, or one that :func:`skface.save` wrote, is re
 database in memory, and converted at its first change.
 """
 
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -12,11 +13,12 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from .._files import atomic_write, remove_partial_writes
+from .._forking import without_forks
+from .._names import printable
 from ..persistence import FORMAT_VERSION, load
+from ._connection import connect
 from ._migrations import import_model, upgrade
 from ._store import APPLICATION_ID, Store
-
-_WAIT_SECONDS = 600
 
 
 def exists(path: Path) -> bool:
@@ -34,7 +36,7 @@ def revision(path: Path) -> str:
     """Return what every change to a gallery changes, without loading it."""
     require(path)
     with _naming(path), _connect(path) as db:
-        return _stamp(path) if db is None else Store(db, str(path)).get("revision")
+        return _stamp(path) if db is None else Store(db, str(path)).revision
 
 
 @contextmanager
@@ -42,8 +44,9 @@ def reading(path: Path) -> Iterator[Store]:
     """Yield the gallery as it is now."""
     require(path)
     with _naming(path), _connect(path) as db:
-        if db is not None and _version(db) == FORMAT_VERSION:
+        if db is not None:
             db.execute("BEGIN")
+        if db is not None and _version(db) == FORMAT_VERSION:
             yield Store(db, str(path))
         else:
             with _in_memory(path, db) as store:
@@ -62,15 +65,35 @@ def writing(path: Path, erases: bool = False) -> Iterator[Store]:
                 # Readers wait only for the commit, if no page is written before it.
                 db.execute("PRAGMA cache_spill = OFF")
                 db.execute("BEGIN IMMEDIATE")
-                yield upgrade(Store(db, str(path)), _version(db))
+                yield (store := upgrade(Store(db, str(path)), _version(db)))
+                if erases := erases or bool(store.get("needs_vacuum")):
+                    store.set(needs_vacuum=1)
                 db.execute("COMMIT")
                 if erases:
-                    # Moving rows between pages can leave copies of them behind.
-                    db.execute("PRAGMA temp_store = MEMORY")
-                    db.execute("VACUUM")
+                    _vacuum(store)
                 return
         with _replacing(path, erases) as store:
             yield store
+
+
+def _vacuum(store: Store) -> None:
+    """Rewrite the file, since moving rows between pages leaves copies of them behind.
+
+    The change is made by now, so a failure is no error, and the next one tries again.
+    """
+    try:
+        store.db.execute("PRAGMA temp_store = MEMORY")
+        store.db.execute("VACUUM")
+        # Another tool may have switched the file to a write-ahead log.
+        if store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise sqlite3.OperationalError("another program is reading it")
+        store.set(needs_vacuum=0)
+    except sqlite3.OperationalError as error:
+        message = (
+            f"{store.name} is changed, but could not be rewritten ({error}). Traces of "
+            "what was erased may stay in it until its next change."
+        )
+        logging.getLogger("skface").warning(printable(message))
 
 
 @contextmanager
@@ -80,7 +103,7 @@ def _replacing(path: Path, erases: bool) -> Iterator[Store]:
 
     path = path.resolve()
     lock = path.with_name(f".{path.name}.lock")
-    with FileLock(lock), _connect(path) as db:
+    with without_forks(), FileLock(lock), _connect(path) as db:
         if db is None:
             remove_partial_writes(path)
             with _in_memory(path) as store:
@@ -107,9 +130,7 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection | None]:
     if not exists(path):
         yield None
         return
-    uri = f"{path.resolve().as_uri()}?mode=rw"
-    db = sqlite3.connect(uri, _WAIT_SECONDS, isolation_level=None, uri=True)
-    with closing(db):
+    with connect(path) as db:
         if _is_gallery(db, path):
             yield db
             return
@@ -140,7 +161,10 @@ def _version(db: sqlite3.Connection) -> int:
 @contextmanager
 def _in_memory(path: Path, older: sqlite3.Connection | None = None) -> Iterator[Store]:
     """Yield an older database or a saved model in today's format, or an empty store."""
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+    with (
+        without_forks(),
+        closing(sqlite3.connect(":memory:", isolation_level=None)) as db,
+    ):
         store = Store(db, str(path))
         if older:
             older.backup(db)

@@ -13,7 +13,9 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._forking import without_forks
 from .._names import clean_names
+from .._options import option
 from .._validation import object_array
 from ..detection import FaceTable
 from ..photos import Face, PhotoLike, Samples, fingerprint
@@ -21,6 +23,7 @@ from ..recipes import Recipe, recipe_name, resolve_recipe
 from ..verification import Decision, FaceVerifier
 from . import _file
 from ._enrolment import Enrolment, check_samples, make_guard
+from ._errors import DuplicateError
 from ._snapshot import Snapshot
 from ._store import Store
 from ._summary import Summary, summarize
@@ -33,6 +36,7 @@ class Gallery:
     The file is a SQLite database that only its owner can read, with a model and one
     row per face, and no photos. A change is one transaction. The object keeps the model
     loaded, notices changes by other processes, and may be shared by threads.
+    ``name in gallery`` tells whether somebody is enrolled.
 
     Parameters
     ----------
@@ -59,6 +63,9 @@ class Gallery:
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return type(self), (self.path.absolute(),)
+
+    def __contains__(self, name: object) -> bool:
+        return _file.exists(self.path) and name in self._current()
 
     @property
     def model(self) -> FaceVerifier:
@@ -142,7 +149,10 @@ class Gallery:
             if snapshot.origin != before.origin:
                 raise OSError(f"{self.path} was replaced while the photos were read.")
             verifier, point = snapshot.model.verifier_, snapshot.model.operating_point_
-            enrolment.choose(partial(make_guard, verifier, point, force, store))
+            n_people = len(snapshot.names) + len(enrolment.given)
+            enrolment.choose(
+                partial(make_guard, verifier, point, force, store, n_people)
+            )
             # If the commit fails, the file's revision differs and it is loaded again.
             self._snapshot, summary = enrolment.store(store, snapshot)
         return summary
@@ -277,7 +287,7 @@ class Gallery:
             # The old name goes first, or it would bar another spelling of itself.
             store.update_person(person, name="")
             if store.find(new):
-                raise ValueError(
+                raise DuplicateError(
                     f"{new!r} is enrolled already; merge joins two people."
                 )
             store.update_person(person, name=new)
@@ -327,7 +337,7 @@ class Gallery:
 
     def _current(self) -> Snapshot:
         """Return the snapshot, loading it again if the file has changed."""
-        with self._loading:
+        with without_forks(), self._loading:
             snapshot = self._snapshot
             if snapshot is None or snapshot.revision != _file.revision(self.path):
                 with _file.reading(self.path) as store:
@@ -360,14 +370,14 @@ class Gallery:
         if recipe and name == "custom":
             is_same = _settings(resolve_recipe(recipe)) == _settings(model)
             name = snapshot.recipe if is_same else "another"
-        for option, asked, own in [
+        for key, asked, own in [
             ("recipe", name, snapshot.recipe),
             ("far", far, model.operating_point_.target_far),
             ("eyes", eyes, snapshot.eyes),
         ]:
             if asked not in (None, own):
                 raise ValueError(
-                    f"{self.path} was made with {option}={own!r}; another setting "
+                    f"{self.path} was made with {option(key, own)}; another setting "
                     "needs a new gallery."
                 )
 

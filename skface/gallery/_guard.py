@@ -7,19 +7,25 @@ from functools import partial
 
 import numpy as np
 
+from .._options import option
 from .._parallel import parallel_map
 from .._validation import group_rows, object_array
 from ..detection import FaceRow, FaceTable
 from ..verification import BaseVerifier
 
 AMBIGUOUS = "it has several faces, and nothing tells which is meant"
-UNLIKE = "it is unlike the person's other photos; force=True enrols it"
+UNRECOGNISABLE = "the face is too poor to be recognised, even in this photo"
 MANY = "the photos given for this name show many people"
 
 # A person's faces are compared with those of at most this many of their photos.
 _MOST_REFERENCES = 64
 # So many photos, of which under this share are of any one person, are many people.
 _CROWD, _CROWD_SHARE = 5, 1 / 3
+
+
+def unlike() -> str:
+    """Return the reason to skip a photo that seems to be of somebody else."""
+    return f"it is unlike the person's other photos; {option('force')} enrols it"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +36,9 @@ class Guard:
     #: The thresholds against an enrolled template, and between single photos.
     strict: float
     lenient: float
+    #: The score at which `identify` gives a name, and one that leaves no doubt.
+    named: float
+    certain: float
     force: bool
     #: Their number and template, if they are enrolled.
     person: int | None = None
@@ -58,15 +67,29 @@ class Guard:
     def _pick(
         self, faces: FaceTable, scores: np.ndarray, threshold: float, must_match: bool
     ) -> tuple[FaceRow, str | None]:
-        best = faces[scores.argmax()]
-        if (scores >= self.strict).sum() > 1:
+        """Several faces leave no doubt if they are one person, as in a collage."""
+        best, matches = faces[scores.argmax()], np.flatnonzero(scores >= self.strict)
+        if len(matches) > 1 and self._least(faces.take(matches), best) < self.certain:
             return best, AMBIGUOUS
         if scores.max() >= threshold:
-            return best, best.fault
+            return best, self._fault(best)
         if must_match:
-            return best, (best.fault if len(faces) == 1 else None) or UNLIKE
-        main = next((face for face in faces if face.is_main), None)
-        return (main, main.fault) if main else (best, AMBIGUOUS)
+            return best, (best.fault if len(faces) == 1 else None) or unlike()
+        main = next((face for face in faces if face.is_main), faces[0])
+        if main.is_main or self._least(faces, main) >= self.certain:
+            return main, self._fault(main)
+        return best, AMBIGUOUS
+
+    def _fault(self, face: FaceRow) -> str | None:
+        """Return why a face would not be recognised, if it would not."""
+        if self.named > -np.inf and self._least(FaceTable([face]), face) < self.named:
+            return face.fault or UNRECOGNISABLE
+        return face.fault
+
+    def _least(self, faces: FaceTable, face: FaceRow) -> float:
+        """Return the lowest score of some faces against one."""
+        template = self.verifier.make_template(face.sample[None], label=self.person)
+        return self._compare(faces, template[None]).min()
 
     def _agreement(self, faces: FaceTable, photo: np.ndarray) -> np.ndarray:
         """Score each face against the other photos of whoever is in the most.

@@ -37,6 +37,9 @@ def import_model(store: Store, saved: object) -> None:
 def upgrade(store: Store, version: int) -> Store:
     """Bring a database of this version up to date, inside its transaction."""
     if version == 3:
+        # Rates were measured on the stored faces, and on a background's.
+        store.db.execute("DELETE FROM faces WHERE person < 0")
+        store.add_checksums()
         model = store.get_model()
         convert = renew_sface(model)
         model, _ = new_model(model, store.get("eyes"), None)
@@ -45,8 +48,6 @@ def upgrade(store: Store, version: int) -> Store:
         if store.get("is_thinned"):
             model.operating_point_ = point.unmeasured()
         store.set_model(model)
-        # Rates were measured on the stored faces, and on a background's.
-        store.db.execute("DELETE FROM faces WHERE person < 0")
         if convert:
             store.convert_templates(convert)
         store.db.execute(

@@ -2,21 +2,34 @@
 
 import base64
 import io
+import os
+from collections import defaultdict
 from collections.abc import Iterable
 from importlib import resources
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from .._files import Outputs, relative_names
 from .._names import printable
 from .._parallel import parallel_map
 from .._validation import group_rows
-from ..photos import Face, PhotoLike, cut_colour
+from ..photos import (
+    TOO_LARGE,
+    Face,
+    PhotoLike,
+    Samples,
+    UnreadablePhotoError,
+    as_faces,
+    cut_colour,
+)
 from ..verification import Decision
 
 _NAMED, _UNKNOWN = "#0a7d33", "#b3261e"
 # The letters' size in pixels, at the least, and how many fit in a photo's longer side.
 _SMALLEST_FONT, _LETTERS_PER_SIDE = 12, 55
+_LONGEST_JPEG_SIDE = 65_500
 
 _MOST_PER_CLUSTER = 60
 # A thumbnail's side, in pixels and in widths of the face, and where in it the eyes are.
@@ -46,10 +59,11 @@ def draw_decisions(
 
     image = Face(photo).photo.view(step=1)[0].convert("RGB")
     draw = ImageDraw.Draw(image)
-    size = max(_SMALLEST_FONT, max(image.size) // _LETTERS_PER_SIDE)
+    side = min(max(image.size), 2 * min(image.size))  # A panorama's is far too long.
+    size = max(_SMALLEST_FONT, side // _LETTERS_PER_SIDE)
     font = ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", size)
     for decision in decisions:
-        if decision.score is None:
+        if decision.status in ("no face", "unreadable"):
             continue
         box = decision.box or (0, 0, image.width - 1, image.height - 1)
         colour = _NAMED if decision.accepted else _UNKNOWN
@@ -61,6 +75,58 @@ def draw_decisions(
         draw.rectangle((left, top, left + width, top + height), fill=colour)
         draw.text((left + size / 4, top + height / 2), text, "white", font, "lm")
     return image
+
+
+def write_copies(
+    photos: Samples,
+    decisions: Iterable[Decision],
+    folder: str | os.PathLike[str],
+) -> dict[str, str]:
+    """Write a JPEG of each photo with its names drawn, for their owner alone.
+
+    The copies lie as the photos do below the folder that holds them all. A copy
+    replaces only an earlier one of the same photo, and is otherwise numbered.
+
+    Parameters
+    ----------
+    photos : list of Face
+        The originals.
+    decisions : list of Decision
+        From :meth:`Gallery.identify_many`.
+    folder : path
+        Where the copies go.
+
+    Returns
+    -------
+    dict
+        The photos that could be identified but not drawn, with the reasons.
+    """
+    by_name: dict[str, list[Decision]] = defaultdict(list)
+    for decision in decisions:
+        if decision.status != "unreadable":
+            by_name[decision.image].append(decision)
+    faces = as_faces(photos)
+    files = {p.name: Path(os.path.normpath(str(p.image))) for p in faces if p.is_file}
+    names, out, failed = (
+        relative_names(files.values()),
+        Outputs(folder, ["identify"]),
+        {},
+    )
+    for photo in (photo for photo in faces if photo.name in by_name):
+        path = files.get(photo.name)
+        name = names[path] if path else "photo"
+        if not name.lower().endswith((".jpg", ".jpeg")):
+            name += ".jpg"
+        try:
+            image = draw_decisions(photo, by_name[photo.name])
+            image.thumbnail((_LONGEST_JPEG_SIDE,) * 2)
+            image.save(file := io.BytesIO(), "JPEG", quality=90)
+        except (UnreadablePhotoError, MemoryError) as error:
+            failed[photo.name] = str(error) or TOO_LARGE
+        else:
+            source = path.resolve() if path else photo.photo.checksum()
+            out.write_for(source, name, file.getvalue())
+    return failed
 
 
 def contact_sheet(faces: list[Face], labels: np.ndarray) -> str:

@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 
 from .._names import clean_name
-from .._validation import listing
-from ..verification import FaceVerifier
+from ..verification import FaceVerifier, NotEnrolledError
 from ._store import Store
 
 # After a change to more than this share of the people, it is quicker to load them all.
@@ -50,7 +49,7 @@ class Snapshot:
         people = store.people()
         numbers, templates = store.templates(model.verifier_)
         if numbers.tolist() != [number for number, *_ in people]:
-            raise ValueError(f"{store.name} is damaged: its faces and people differ.")
+            raise store.damaged("its faces and people differ")
         margins = {number: margin for number, _, margin, _ in people if margin}
         return cls(
             revision=revision,
@@ -94,12 +93,14 @@ class Snapshot:
             buffer=buffer,
         )
 
+    def __contains__(self, name: object) -> bool:
+        return clean_name(str(name)) in self._columns
+
     def column(self, name: str) -> int:
         """Return the position of somebody who must be enrolled."""
         name = clean_name(str(name))
         if name not in self._columns:
-            others = listing(map(repr, self.names), 5) or "nobody"
-            raise ValueError(f"Not enrolled: {name!r}. The gallery has {others}.")
+            raise NotEnrolledError(f"Not enrolled: {name!r}.")
         return self._columns[name]
 
     def number(self, name: str) -> int:

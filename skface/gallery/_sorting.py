@@ -9,9 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from .._files import Outputs
+from .._files import Outputs, relative_path
 from .._names import clean_name, clean_names
-from .._tables import at_line, image_path, parse_number, protect, read_table, unprotect
+from .._tables import (
+    at_line,
+    image_path,
+    parse_number,
+    path_cell,
+    read_table,
+    unprotect,
+)
 from .._validation import object_array
 from ..photos import Face, Samples
 from ..recipes import Recipe
@@ -66,8 +73,8 @@ class SortedFaces:
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(["cluster", "name", "path", *_BOX])
         for face, label in zip(self.faces, self.labels.tolist(), strict=True):
-            path = Path(os.path.relpath(str(face.image), root)).as_posix()
-            writer.writerow([label, "", protect(path), *map(round, face.box or ())])
+            path = relative_path(str(face.image), root)
+            writer.writerow([label, "", path_cell(path), *map(round, face.box or ())])
         return text.getvalue()
 
     def write(self, folder: str | os.PathLike[str]) -> None:
@@ -81,7 +88,7 @@ class SortedFaces:
         out = Outputs(folder, ["cluster"])
         out.check("clusters.csv", "clusters.html")
         # The byte order mark tells a spreadsheet that this is UTF-8.
-        table = self.to_csv(folder).encode("utf-8-sig", "surrogateescape")
+        table = self.to_csv(folder).encode("utf-8-sig")
         out.write("clusters.csv", table, private=True)
         page = contact_sheet(self.faces, self.labels).encode(errors="replace")
         out.write("clusters.html", page, private=True)
@@ -117,7 +124,8 @@ def sort_faces(
 def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
     """Read the faces that have been given names in a table of clusters.
 
-    A name on one row serves its whole cluster. Clusters with no name are left out.
+    A name on one row serves its whole cluster. Clusters with no name are left out. A
+    photo that has been deleted since is no error here: a gallery skips it.
 
     Parameters
     ----------
@@ -152,7 +160,7 @@ def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]
                 )
             if given[cluster]:
                 edges = [*map(parse_number, box)] if any(box) else None
-                faces.append(Face(image_path(path, image), box=edges))
+                faces.append(Face(image_path(path, image, must_exist=False), box=edges))
                 names.append(name or min(given[cluster]))
     if not faces:
         raise ValueError(f"{path} has no names yet; put them in its column 'name'.")

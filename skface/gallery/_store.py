@@ -2,7 +2,8 @@
 
 The tables are the file format. ``settings`` holds the model, as
 :func:`skface.save` writes it. A person's template is the sum of their faces', and of
-their own ``template``, which holds what cannot be parted by photo.
+their own ``template``, which holds what cannot be parted by photo. Each setting and
+person has a checksum, and each template ends in one that covers its owner too.
 """
 
 import io
@@ -23,20 +24,22 @@ from ..verification import BaseVerifier, FaceVerifier
 APPLICATION_ID = int.from_bytes(b"skfc")
 
 _TABLES = (
-    "CREATE TABLE settings (key TEXT PRIMARY KEY, value)",
+    "CREATE TABLE settings (key TEXT PRIMARY KEY, value, checksum INTEGER)",
     """CREATE TABLE people (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         name TEXT NOT NULL,
         spelling TEXT NOT NULL,
         margin REAL NOT NULL DEFAULT 0,
-        template BLOB)""",
+        template BLOB,
+        checksum INTEGER)""",
     "CREATE TABLE faces (person INTEGER NOT NULL, fingerprint TEXT, template BLOB)",
     "CREATE INDEX people_by_spelling ON people (spelling)",
     "CREATE INDEX faces_by_person ON faces (person)",
     "CREATE INDEX faces_by_fingerprint ON faces (fingerprint)",
 )
 
-# Each template ends in its CRC-32. These are the CRC-32 and the size of that ending.
+_PERSON_CHECKSUM = "checksum(id, name, margin)"
+# The CRC-32 of anything that ends in its own, and the size of that ending.
 _RESIDUE, _CRC_BYTES = 0x2144DF1C, 4
 
 
@@ -55,10 +58,17 @@ class Store:
     def __init__(self, db: sqlite3.Connection, name: str) -> None:
         self.db, self.name = db, name
         self._layout: list[Any] | None = None
+        db.create_function("checksum", -1, _checksum)
 
     @property
     def is_new(self) -> bool:
         return not self.db.execute("SELECT 1 FROM sqlite_master").fetchone()
+
+    @property
+    def revision(self) -> str:
+        """What every change changes. All formats have it."""
+        query = "SELECT value FROM settings WHERE key = 'revision'"
+        return (self.db.execute(query).fetchone() or [""])[0]
 
     def create(self, model: FaceVerifier, **settings: object) -> None:
         for statement in _TABLES:
@@ -70,12 +80,28 @@ class Store:
         self.touch("origin")
 
     def get(self, key: str) -> Any:
-        query = "SELECT value FROM settings WHERE key = ?"
-        row = self.db.execute(query, [key]).fetchone()
-        return row and row[0]
+        query = "SELECT value, checksum FROM settings WHERE key = ?"
+        if (row := self.db.execute(query, [key]).fetchone()) is None:
+            return None
+        if _checksum(key, row[0]) != row[1]:
+            raise self.damaged(f"its {key} fails its checksum")
+        return row[0]
 
     def set(self, **settings: object) -> None:
-        self.db.executemany("REPLACE INTO settings VALUES (?, ?)", settings.items())
+        for key, value in settings.items():
+            row = key, value, _checksum(key, value)
+            self.db.execute("REPLACE INTO settings VALUES (?, ?, ?)", row)
+
+    def damaged(self, how: str) -> ValueError:
+        return ValueError(f"{self.name} is damaged: {how}.")
+
+    def add_checksums(self) -> None:
+        """Give a store of format 3 those that it lacks."""
+        for table in "settings", "people":
+            self.db.execute(f"ALTER TABLE {table} ADD checksum INTEGER")
+        self.db.execute("UPDATE settings SET checksum = checksum(key, value)")
+        self.db.execute(f"UPDATE people SET checksum = {_PERSON_CHECKSUM}")
+        self.convert_templates(lambda templates: templates, has_owners=False)
 
     def get_model(self) -> FaceVerifier:
         return read(io.BytesIO(self.get("model")), self.name)
@@ -94,10 +120,13 @@ class Store:
         where, values = ("", []) if only is None else ("WHERE id = ?", [only])
         query = (
             "SELECT id, name, margin, "
-            "(SELECT count(*) FROM faces WHERE person = id) "
+            "(SELECT count(*) FROM faces WHERE person = id), checksum "
             f"FROM people {where} ORDER BY id"
         )
-        return self.db.execute(query, values).fetchall()
+        rows = self.db.execute(query, values).fetchall()
+        if any(_checksum(*row[:3]) != row[-1] for row in rows):
+            raise self.damaged("a name or a margin fails its checksum")
+        return [row[:-1] for row in rows]
 
     def find(self, name: str) -> int | None:
         """Return a person's number; a name that only looks like theirs is an error."""
@@ -109,27 +138,31 @@ class Store:
 
     def add_person(self, name: str, person: int | None = None) -> int:
         statement = "INSERT INTO people (id, name, spelling) VALUES (?, ?, ?)"
-        return self.db.execute(statement, [person, name, spelling(name)]).lastrowid or 0
+        cursor = self.db.execute(statement, [person, name, spelling(name)])
+        self._seal(person := cursor.lastrowid or 0)
+        return person
 
     def update_person(self, person: int, **fields: Any) -> None:
         if "name" in fields:
             fields["spelling"] = spelling(fields["name"])
         if "template" in fields:
-            fields["template"] = self._pack(fields["template"])
+            fields["template"] = self._pack(fields["template"], person)
         changes = ", ".join(f"{field} = ?" for field in fields)
         statement = f"UPDATE people SET {changes} WHERE id = ?"
+        self.people(person)  # Damage must not get a new checksum.
         self.db.execute(statement, [*fields.values(), person])
+        self._seal(person)
 
     def raise_margin(self, person: int, margin: float) -> None:
-        statement = "UPDATE people SET margin = max(margin, ?) WHERE id = ?"
-        self.db.execute(statement, [margin, person])
+        ((_, _, own, _),) = self.people(person)
+        self.update_person(person, margin=max(own, margin))
 
     def remove_person(self, person: int) -> None:
         self.db.execute("DELETE FROM faces WHERE person = ?", [person])
         self.db.execute("DELETE FROM people WHERE id = ?", [person])
 
     def add_face(self, person: int, key: str, template: np.ndarray | None) -> None:
-        row = person, key, self._pack(template)
+        row = person, key, self._pack(template, person)
         self.db.execute("INSERT INTO faces VALUES (?, ?, ?)", row)
 
     def remove_face(self, face: StoredFace) -> None:
@@ -160,37 +193,47 @@ class Store:
         rows.sort(key=lambda row: row[0])
         owners = np.array([owner for owner, _ in rows], int)
         people, starts = np.unique(owners, return_index=True)
-        templates = self._unpack(blob for _, blob in rows) if rows else np.empty(0)
+        templates = self._unpack(rows) if rows else np.empty(0)
         if len(people) < len(owners):
             templates = verifier.add_templates(templates, starts)
         return people, templates
 
     def merge(self, person: int, into: int, verifier: BaseVerifier) -> None:
         """Give one person's faces and their own template to another."""
-        query = "SELECT template FROM people WHERE id IN (?, ?) AND template NOT NULL"
-        if blobs := [blob for (blob,) in self.db.execute(query, [person, into])]:
-            (template,) = verifier.add_templates(self._unpack(blobs), np.array([0]))
+        query = (
+            "SELECT id, template FROM people WHERE id IN (?, ?) AND template NOT NULL"
+        )
+        if rows := self.db.execute(query, [person, into]).fetchall():
+            (template,) = verifier.add_templates(self._unpack(rows), np.array([0]))
             self.update_person(into, template=template)
+        query = (
+            "SELECT rowid, template FROM faces WHERE person = ? AND template NOT NULL"
+        )
+        for rowid, blob in self.db.execute(query, [person]).fetchall():
+            moved = self._pack(self._unpack([(person, blob)])[0], into)
+            self.db.execute(
+                "UPDATE faces SET template = ? WHERE rowid = ?", [moved, rowid]
+            )
         self.db.execute("UPDATE faces SET person = ? WHERE person = ?", [into, person])
 
-    def convert_templates(self, convert: Callable[[np.ndarray], np.ndarray]) -> None:
+    def convert_templates(
+        self, convert: Callable[[np.ndarray], np.ndarray], has_owners: bool = True
+    ) -> None:
         """Replace every template, by ones that may have another shape."""
-        query = "SELECT rowid, template FROM {} WHERE template NOT NULL"
-        tables = {
-            t: dict(self.db.execute(query.format(t))) for t in ("faces", "people")
-        }
-        new = {
-            t: convert(self._unpack(rows.values()))
-            for t, rows in tables.items()
-            if rows
-        }
+        new = []
+        for table, owner in ("faces", "person"), ("people", "id"):
+            query = (
+                f"SELECT rowid, {owner}, template FROM {table} WHERE template NOT NULL"
+            )
+            if rows := self.db.execute(query).fetchall():
+                old = self._unpack((who * has_owners, blob) for _, who, blob in rows)
+                new.append((table, rows, convert(old)))
         self.set(template_layout=None)
         self._layout = None
-        for table, templates in new.items():
-            rows = zip(map(self._pack, templates), tables[table], strict=True)
-            self.db.executemany(
-                f"UPDATE {table} SET template = ? WHERE rowid = ?", list(rows)
-            )
+        for table, rows, templates in new:
+            statement = f"UPDATE {table} SET template = ? WHERE rowid = ?"
+            for (rowid, who, _), template in zip(rows, templates, strict=True):
+                self.db.execute(statement, [self._pack(template, who), rowid])
 
     def fingerprints(self) -> dict[str, list[str]]:
         """Return the fingerprints of each person's faces."""
@@ -200,7 +243,11 @@ class Store:
             keys.setdefault(name, []).append(key)
         return keys
 
-    def _pack(self, template: np.ndarray | None) -> bytes | None:
+    def _seal(self, person: int) -> None:
+        statement = f"UPDATE people SET checksum = {_PERSON_CHECKSUM} WHERE id = ?"
+        self.db.execute(statement, [person])
+
+    def _pack(self, template: np.ndarray | None, person: int) -> bytes | None:
         if template is None:
             return None
         if self._layout is None:
@@ -212,15 +259,21 @@ class Store:
         if list(template.shape) != shape:
             raise ValueError(f"{self.name} was made from features of another length.")
         content = template.astype(dtype, copy=False).tobytes()
-        return content + zlib.crc32(content).to_bytes(_CRC_BYTES, "little")
+        return content + zlib.crc32(content, person).to_bytes(_CRC_BYTES, "little")
 
-    def _unpack(self, blobs: Iterable[bytes]) -> np.ndarray:
+    def _unpack(self, rows: Iterable[tuple[int, bytes]]) -> np.ndarray:
+        """Return the templates in rows of a person and their bytes."""
         dtype, shape = json.loads(self.get("template_layout"))
         contents = bytearray()
-        for blob in blobs:
-            if not isinstance(blob, bytes) or zlib.crc32(blob) != _RESIDUE:
-                raise ValueError(
-                    f"{self.name} is damaged: a template fails its checksum."
-                )
+        for person, blob in rows:
+            if not isinstance(blob, bytes) or zlib.crc32(blob, person) != _RESIDUE:
+                raise self.damaged("a template fails its checksum")
             contents += blob[:-_CRC_BYTES]
         return np.frombuffer(contents, dtype).reshape(-1, *shape)
+
+
+def _checksum(*cells: object) -> int:
+    """Return the CRC-32 of some cells. Only the last may be bytes."""
+    if isinstance(cells[-1], bytes):
+        return zlib.crc32(cells[-1], _checksum(*cells[:-1]))
+    return zlib.crc32("\0".join(map(str, cells)).encode())

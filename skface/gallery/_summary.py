@@ -13,7 +13,8 @@ from ._snapshot import Snapshot
 class Summary:
     """Who is in a gallery, and the errors to expect of it as it is now.
 
-    A rate that nothing has measured is None.
+    A rate that nothing has measured is None. It is false if a photo was skipped, so
+    ``if gallery.enroll(...):`` does not take a partial enrolment for a whole one.
 
     Parameters
     ----------
@@ -57,7 +58,8 @@ class Summary:
     resembles : dict
         People whose new photos are mostly identified as another, with that other.
     skipped : dict
-        Each photo that was not enrolled, with the reason.
+        Each photo that was not enrolled, with the reason. One that was given more than
+        once has an entry for each time, with the face's box or the person's name.
     no_face, not_enrolled : tuple of str
         Those of them that have no face, and the people who had no other photos.
 
@@ -93,6 +95,9 @@ class Summary:
     skipped: dict[str, str] = field(default_factory=dict)
     no_face: tuple[str, ...] = ()
     not_enrolled: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return not self.skipped
 
 
 def summarize(snapshot: Snapshot) -> Summary:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .._names import clean_name
+from .._options import option
 from .._validation import check_choice
 from ..detection import EyeLocator, FaceTable
 from ..photos import FingerprintIndex, Samples
@@ -60,7 +61,7 @@ def ready_model(recipe: Recipe) -> FaceVerifier:
         name = recipe if isinstance(recipe, str | os.PathLike) else "The model"
         raise ValueError(
             f"{name} has no threshold. A network of your own gets one from photos of 200 "
-            "people or more, by fit_background or background='DIR'. Any other system "
+            f"people or more, by fit_background or {option('background', 'DIR')}. Any other system "
             "must be fitted and calibrated."
         )
     return new_model(model.without_people(), None, None)[0]
@@ -92,7 +93,9 @@ def first_model(
     ready = model.without_people(known) if model.is_ready else None
     if ready and hasattr(ready, "operating_point_"):
         point = ready.operating_point_
-        first.choose(partial(make_guard, ready.verifier_, point, force, None))
+        first.choose(
+            partial(make_guard, ready.verifier_, point, force, None, len(numbers))
+        )
         covered = _covered(model, first.chosen)
     else:
         others = {} if background is None else _read_others(model, background, first)
@@ -127,7 +130,7 @@ def _cross_validate(
     """
     people, numbers = without_copies(_main_faces(first.given)), first.numbers
     if not people:
-        first.refused = {row.name: row.fault or AMBIGUOUS for row in first.table.found}
+        first.refused = {row.photo: row.fault or AMBIGUOUS for row in first.table.found}
         first.require_some(people)
     while True:
         faces, labels = _training_set(people, others, numbers)
@@ -136,7 +139,9 @@ def _cross_validate(
         for judge in set(judges.values()):
             _describe(judge, (first.given[n] for n in numbers if judges[n] is judge))
         guards = {
-            name: make_guard(judge.verifier_, result.operating_point, force, None, name)
+            name: make_guard(
+                judge.verifier_, result.operating_point, force, None, len(numbers), name
+            )
             for name, judge in judges.items()
         }
         first.choose(guards.__getitem__)

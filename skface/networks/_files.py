@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -13,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._files import data_folder
+from .._options import option
+from ._download import HUB, download
 
 
 class Network(NamedTuple):
@@ -65,12 +66,12 @@ def _read_statistics(name: str) -> Mapping[str, np.ndarray]:
 
 NETWORKS = {
     "yunet": Network(
-        "https://huggingface.co/opencv/face_detection_yunet/resolve/"
+        f"{HUB}/opencv/face_detection_yunet/resolve/"
         "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310/face_detection_yunet_2023mar.onnx",
         "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
     ),
     "sface": Network(
-        "https://huggingface.co/opencv/face_recognition_sface/resolve/"
+        f"{HUB}/opencv/face_recognition_sface/resolve/"
         "main/face_recognition_sface_2021dec_int8bq.onnx",
         "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
         scaling=(0.0, 1.0),
@@ -105,7 +106,7 @@ def network_file(model: str | os.PathLike[str]) -> Path:
     url, sha256, *_ = NETWORKS[str(model)]
     path = data_folder() / "models" / url.rpartition("/")[2]
     if not path.is_file() or _digest(path) != sha256:
-        _download(url, sha256, path)
+        _fetch(url, sha256, path)
     return path
 
 
@@ -189,29 +190,26 @@ def loading(path: str | os.PathLike[str]) -> Iterator[None]:
     except ImportError as error:
         raise ImportError(
             "The pretrained networks need skface's extra 'pretrained': run pip install "
-            "onnxruntime onnx tqdm. Without it, there is recipe='supervector'."
+            f"onnxruntime onnx huggingface-hub. {_offline()}"
         ) from error
     except Exception as error:  # Neither library's errors share a narrower base.
         raise ValueError(f"{path}: cannot load the network: {error}") from error
 
 
-def _download(url: str, sha256: str, path: Path) -> None:
-    import pooch
-
+def _fetch(url: str, sha256: str, path: Path) -> None:
     problem = "fails its checksum" if path.exists() else "is not there yet"
+    with loading(path):
+        import huggingface_hub  # noqa: F401
     try:
-        pooch.retrieve(
-            url,
-            f"sha256:{sha256}",
-            path.name,
-            path.parent,
-            progressbar=sys.stderr.isatty(),
-        )
-    except (OSError, ValueError) as error:
+        download(url, sha256, path)
+    except Exception as error:  # The HTTP client's errors have no standard base.
         others = " and ".join(n.url for n in NETWORKS.values() if n.url != url)
         raise OSError(
             f"The network {path.name} {problem}, and could not be downloaded. Fetch "
-            f"{url} on another machine and put it in {path.parent}, or work offline "
-            f"with recipe='supervector'. The recipe sface also needs {others}. The "
-            f"cause: {error}"
+            f"{url} on another machine and put it in {path.parent}. The recipe sface "
+            f"also needs {others}. {_offline()} The cause: {error}"
         ) from error
+
+
+def _offline() -> str:
+    return f"A gallery made with {option('recipe', 'supervector')} needs no network."

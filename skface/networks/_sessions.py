@@ -2,17 +2,27 @@
 
 import os
 from collections.abc import Sequence
-from threading import Lock
 from typing import TYPE_CHECKING, Any
 
+from .._forking import at_fork, process_lock
 from ._files import checksum, is_network, loading, network_file
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-_loading = Lock()
+_loading = process_lock()
 _sessions: dict[tuple[Any, ...], "InferenceSession"] = {}
 _MOST_SESSIONS = 8
+# A forked child neither uses nor frees its parent's, whose locks a thread may hold.
+_inherited: list["InferenceSession"] = []
+
+
+def _set_aside() -> None:
+    _inherited.extend(_sessions.values())
+    _sessions.clear()
+
+
+at_fork(after_in_child=_set_aside)
 
 
 def load_session(
@@ -65,10 +75,14 @@ def _new_session(
 ) -> "InferenceSession":
     path = network_file(model)
     with loading(path):
+        # It reads this as it is imported. Only the user's own setting turns it back on.
+        is_silent = os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1") != "0"
         import onnxruntime
 
         from . import _graph
 
+        if is_silent:
+            onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3

@@ -1,7 +1,14 @@
 """Photos, the faces in them, and how to tell that two are the same."""
 
 from ._colour import cut_colour, cut_out
-from ._decoding import UnreadablePhotoError, is_photo, to_grey, white_level
+from ._decoding import (
+    TOO_LARGE,
+    UnreadablePhotoError,
+    is_photo,
+    to_grey,
+    unreadable,
+    white_level,
+)
 from ._face import Face, Samples, as_faces, plausible, sample_names
 from ._fingerprint import (
     FingerprintIndex,
@@ -14,6 +21,7 @@ from ._photo import Photo, PhotoLike
 from ._resampling import Grid, cut, warp
 
 __all__ = [
+    "TOO_LARGE",
     "Face",
     "FingerprintIndex",
     "Grid",
@@ -33,6 +41,7 @@ __all__ = [
     "plausible",
     "sample_names",
     "to_grey",
+    "unreadable",
     "warp",
     "white_level",
 ]

@@ -3,14 +3,17 @@
 import importlib.util
 import io
 import os
+import struct
 import warnings
 from functools import cache
 from pathlib import Path
-from threading import Lock
 from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
+
+from .._forking import process_lock
+from ._jpeg import jpeg_pixels
 
 #: Larger images are refused before they are decoded.
 MAX_PIXELS = 150_000_000
@@ -23,11 +26,15 @@ _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 # What sets a photo upright, for the EXIF orientations 2 to 8.
 _UPRIGHT = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), start=2))
 
+#: What Pillow's decoders raise for a damaged file.
+DAMAGE = OSError, ValueError, SyntaxError, EOFError, RuntimeError
+TOO_LARGE = "it is too large for the memory that is left"
+
 # Filters overshoot black by less than this share of white.
 _OVERSHOOT = 0.25
 
 # The warning filters are one list for all threads.
-_filtering = Lock()
+_filtering = process_lock()
 
 
 class UnreadablePhotoError(ValueError):
@@ -51,17 +58,25 @@ class _MissingPhotoError(UnreadablePhotoError, FileNotFoundError):
 
 
 @cache
-def _formats() -> tuple[str, ...]:
-    if importlib.util.find_spec("pi_heif") is None:
-        return _FORMATS
-    importlib.import_module("pi_heif").register_heif_opener()
-    return (*_FORMATS, "HEIF")
+def _reads_heif() -> bool:
+    return importlib.util.find_spec("pillow_heif") is not None
 
 
 def _open(file: BinaryIO) -> Image.Image:
     """Read a header, without Pillow's warnings about sizes and unrelated tags."""
     with _filtering, warnings.catch_warnings(action="ignore"):
-        return Image.open(file, formats=_formats())
+        try:
+            return Image.open(file, formats=_FORMATS)
+        except UnidentifiedImageError:
+            if not _reads_heif():
+                raise
+            # Its opener is not registered, which would change the application's Pillow.
+            import pillow_heif
+
+            file.seek(0)
+            if not pillow_heif.is_supported(file):
+                raise
+            return pillow_heif.HeifImageFile(file)
 
 
 def _reader(path: Path) -> BinaryIO:
@@ -92,7 +107,7 @@ def is_photo(path: Path) -> bool:
     with path.open("rb") as file:
         try:
             _open(file)
-        except (OSError, ValueError, Image.DecompressionBombError) as error:
+        except (*DAMAGE, Image.DecompressionBombError) as error:
             return not isinstance(error, UnidentifiedImageError)
     return True
 
@@ -112,30 +127,78 @@ def decode(
         with file, _open(file) as image:
             width, height = image.size
             if width * height <= MAX_PIXELS:
-                if (shrink := min(step, max(width, height) / side, width, height)) >= 2:
-                    image.draft(None, (int(width / shrink), int(height / shrink)))
-                span = round(width / image.width)
-                return check_pixels(upright_pixels(image), name), span
+                _refuse_thumbnail(image)
+                pixels, shrink = None, min(step, max(image.size) / side, *image.size)
+                if image.format in ("JPEG", "MPO") and image.mode in ("L", "RGB"):
+                    if shrink >= 2:
+                        image.draft(None, (int(width / shrink), int(height / shrink)))
+                    start, _ = file.tell(), file.seek(0)
+                    pixels = jpeg_pixels(image, file.read(), start)
+                pixels = check_pixels(upright_pixels(image, pixels), name)
+                return pixels, round(max(width, height) / max(pixels.shape[:2]))
     except FileNotFoundError:
         raise _MissingPhotoError(f"{name}: no such image file.") from None
     except Image.DecompressionBombError:
         pass
     except UnidentifiedImageError:
-        cause = f"it is empty, or not one of {', '.join(_formats())}"
-        if "HEIF" not in _formats():
-            cause += "; HEIC needs pi-heif, which the extra 'pretrained' has"
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        cause = str(error).removeprefix(f"{name}: ").rstrip(".\n")
-    raise UnreadablePhotoError(f"{name}: cannot read the image: {cause}.")
+        cause = f"it is empty, or not one of {', '.join(_FORMATS)}"
+        cause += ", HEIF" if _reads_heif() else "; HEIC needs skface's extra 'heif'"
+    except MemoryError:
+        cause = TOO_LARGE
+    except DAMAGE as error:
+        cause = str(error).removeprefix(f"{name}: ")
+    raise unreadable(name, cause)
 
 
-def upright_pixels(image: Image.Image) -> np.ndarray:
-    """Apply the EXIF rotation, and resolve palettes and colour spaces to RGB."""
-    image.load()
-    if (orientation := image.getexif().get(ExifTags.Base.Orientation)) in _UPRIGHT:
-        image = image.transpose(_UPRIGHT[orientation])
-    plain = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
-    return np.asarray(image if plain else image.convert("RGBA"))
+def unreadable(name: str, cause: object) -> UnreadablePhotoError:
+    """Return the error for an image that gives no pixels.
+
+    Parameters
+    ----------
+    name : str
+        What to call the photo.
+    cause : object
+        The reason, or another error.
+
+    Returns
+    -------
+    UnreadablePhotoError
+        To raise.
+    """
+    reason = str(cause).rstrip(".\n")
+    return UnreadablePhotoError(f"{name}: cannot read the image: {reason}.")
+
+
+def _refuse_thumbnail(image: Image.Image) -> None:
+    """Most raw files are TIFFs whose first image is marked as a reduced copy."""
+    if getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & 1:
+        raise ValueError(
+            "it is a raw file, which shows only a thumbnail; export a JPEG"
+        )
+
+
+def upright_pixels(image: Image.Image, pixels: np.ndarray | None = None) -> np.ndarray:
+    """Apply the EXIF rotation, and resolve palettes and colour spaces to RGB.
+
+    The image's ``pixels`` may have been decoded already.
+    """
+    if pixels is None:
+        image.load()
+        plain = image.mode in ("L", "RGB", "F") or image.mode.startswith("I")
+        pixels = np.asarray(image if plain else image.convert("RGBA"))
+    if (orientation := _orientation(image)) in _UPRIGHT:
+        pixels = np.asarray(Image.fromarray(pixels).transpose(_UPRIGHT[orientation]))
+    pixels.flags.writeable = False
+    return pixels
+
+
+def _orientation(image: Image.Image) -> object:
+    """Return the EXIF orientation, or None if the block is too malformed to have one."""
+    with _filtering, warnings.catch_warnings(action="ignore"):
+        try:
+            return image.getexif().get(ExifTags.Base.Orientation)
+        except (*DAMAGE, struct.error):
+            return None
 
 
 def check_pixels(pixels: np.ndarray, name: str) -> np.ndarray:

@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from ._decoding import check_pixels, decode, to_grey, upright_pixels, white_level
+from ._decoding import (
+    DAMAGE,
+    UnreadablePhotoError,
+    check_pixels,
+    decode,
+    to_grey,
+    unreadable,
+    upright_pixels,
+    white_level,
+)
 
 PhotoLike: TypeAlias = (
     "Photo | str | os.PathLike[str] | bytes | BinaryIO | Image.Image | ArrayLike"
@@ -28,6 +37,9 @@ class Photo:
         copied. An array is (rows, columns) or RGB.
     name : str, optional
         What messages and reports call it; by default its path.
+    error : str, optional
+        Why it cannot be used, if that is known already. This is raised when its pixels
+        are needed, so that it does not stop the other photos of a batch.
 
     See Also
     --------
@@ -39,9 +51,9 @@ class Photo:
     [[0, 255]]
     """
 
-    def __init__(self, source: Any, name: str = "") -> None:
+    def __init__(self, source: Any, name: str = "", error: str | None = None) -> None:
         self.source: Path | bytes | np.ndarray
-        self.name = name
+        self.name, self.error = name, error
         if isinstance(source, str | os.PathLike):
             # Absolute, so that it means the same on a worker or after a chdir.
             self.source, self.name = Path(source).absolute(), name or str(source)
@@ -49,9 +61,13 @@ class Photo:
             self.source = bytes(source)
         elif hasattr(source, "read"):
             self.source = _read(source, name or "Photo")
+        elif isinstance(source, Image.Image):
+            try:
+                self.source = check_pixels(upright_pixels(source), name or "Photo")
+            except DAMAGE as cause:
+                self.source, self.error = b"", str(unreadable(name or "Photo", cause))
         else:
-            read = upright_pixels if isinstance(source, Image.Image) else np.array
-            self.source = check_pixels(read(source), name or "Photo")
+            self.source = check_pixels(np.array(source), name or "Photo")
             self.source.flags.writeable = False
         self._keeps = False
         self._decoded: tuple[np.ndarray, int] | None = None
@@ -168,6 +184,8 @@ class Photo:
         return self._hashes[key]
 
     def _pixels(self, side: float, step: float) -> tuple[np.ndarray, int]:
+        if self.error:
+            raise UnreadablePhotoError(self.error)
         if isinstance(self.source, np.ndarray):
             return self.source, 1
         decoded = self._decoded

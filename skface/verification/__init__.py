@@ -1,7 +1,7 @@
 """The verifiers, and the system that joins them to features and a threshold."""
 
 from ._background import spread_over_people
-from ._base import BaseVerifier, TooFewPeopleError, VerifierMixin
+from ._base import BaseVerifier, NotEnrolledError, TooFewPeopleError, VerifierMixin
 from ._calibration import Calibration, CrossValidation
 from ._cohort import CohortNormalizer
 from ._cosine import CosineVerifier
@@ -28,6 +28,7 @@ __all__ = [
     "FaceVerifier",
     "GMMUBMVerifier",
     "MLPVerifier",
+    "NotEnrolledError",
     "OpenSetClassifier",
     "OperatingPoint",
     "PLDAVerifier",

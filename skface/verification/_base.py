@@ -74,6 +74,20 @@ class VerifierMixin(ClientScoresMixin, ClassifierMixin):
         )
 
 
+class NotEnrolledError(ValueError):
+    """A name is not among the enrolled people. The message lists none of them.
+
+    See Also
+    --------
+    skface.Gallery : ``name in gallery`` asks first.
+
+    Examples
+    --------
+    >>> issubclass(NotEnrolledError, ValueError)
+    True
+    """
+
+
 class BaseVerifier(VerifierMixin, BaseEstimator):
     """A background model, and one template per client.
 
@@ -493,10 +507,8 @@ def enrolled_columns(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     columns = client_columns(classes, labels)
     if (columns < 0).any():
         unknown = np.asarray(labels, dtype=object)[columns < 0]
-        raise ValueError(
-            f"Not enrolled: {listing(dict.fromkeys(map(repr, unknown)))}. The clients "
-            f"are {listing(map(repr, classes.tolist()), 5) or 'nobody'}."
-        )
+        names = listing(dict.fromkeys(map(repr, unknown)))
+        raise NotEnrolledError(f"Not enrolled: {names}.")
     return columns
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
+from .._options import option
 from .._parallel import parallel_map
 from .._validation import check_count, check_positive, group_rows
 from ..metrics import Trials
@@ -159,8 +160,9 @@ class Calibration(BaseEstimator):
                 f"A threshold for a FAR of {100 * self.far:g}% needs at least "
                 f"{needed:,} impostor trials among {_FEWEST_PEOPLE} or more people; "
                 f"these photos give {n_trials:,} among {len(people)}. Enrol more "
-                "people at once, add other people's photos with background='DIR' (one "
-                "subfolder per person, best taken like yours), or use recipe='sface'."
+                "people at once, add other people's photos with "
+                f"{option('background', 'DIR')} (one subfolder per person, best taken "
+                f"like yours), or use {option('recipe', 'sface')}."
             )
 
         rng = np.random.default_rng(0)

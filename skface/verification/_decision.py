@@ -50,7 +50,7 @@ class Decision:
     accepted : bool
         Whether the score reaches the threshold.
     score : float or None
-        None if there is no face to score.
+        None if there is no face to score, or nobody is enrolled.
     threshold : float
         The lowest score that is accepted for this person.
     status : {"accepted", "rejected", "unknown", "no face", "unreadable"}
@@ -113,7 +113,7 @@ class Decision:
         """
         remarks = []
         if row.fault and row.status != "no face":
-            remarks.append(f"{row.name}: {row.fault.rstrip('.')}.")
+            remarks.append(f"{row.label}: {row.fault.rstrip('.')}.")
         if row.n_faces > n_judged:
             remarks.append(f"{row.name} has {row.n_faces} faces; only one was judged.")
         return cls(
@@ -122,19 +122,26 @@ class Decision:
             accepted=False,
             score=None,
             threshold=threshold,
-            status=row.status,
+            status="unknown" if row.status == "found" else row.status,
             box=row.box,
             n_faces=row.n_faces,
             remarks=tuple(remarks),
         )
 
     def scored(
-        self, candidates: list[Candidate], threshold: float, near: float, is_claim: bool
+        self,
+        row: FaceRow,
+        candidates: list[Candidate],
+        threshold: float,
+        near: float,
+        is_claim: bool,
     ) -> Self:
         """Decide on the first of a face's candidates.
 
         Parameters
         ----------
+        row : skface.detection.FaceRow
+            The face.
         candidates : list of Candidate
             The nearest first.
         threshold : float
@@ -153,7 +160,7 @@ class Decision:
         is_accepted = best.score >= threshold
         if near <= best.score < threshold:
             remarks += (
-                f"{self.image} is close to {best.name}, but not close enough to be sure.",
+                f"{row.label}: close to {best.name}, but not close enough to be sure.",
             )
         refusal = "rejected" if is_claim else "unknown"
         return replace(

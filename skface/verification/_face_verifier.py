@@ -637,7 +637,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         list of Decision
             One for each row.
         """
-        require_clients(self)
+        check_is_fitted(self)
         columns = slice(None) if claim is None else slice(claim, claim + 1)
         thresholds = self.thresholds(far, to_identify=claim is None)[columns]
         point = self._operating_point().at(far)
@@ -646,8 +646,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             len(thresholds)
         )
         near = min(near, point.threshold)
-        n_judged, least = Counter(row.photo for row in table), float(thresholds.min())
+        least = float(thresholds.min()) if len(thresholds) else point.threshold
+        n_judged = Counter(row.photo for row in table)
         decisions = [Decision.unscored(r, least, n_judged[r.photo]) for r in table]
+        if not len(thresholds):
+            return decisions
         all_scores = self._iter_scores(table.found, columns)
         for i, scores in zip(np.flatnonzero(table.is_found), all_scores, strict=True):
             if without is not None:
@@ -659,7 +662,11 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             ]
             threshold = float(thresholds[nearest[0]])
             decisions[i] = decisions[i].scored(
-                candidates, threshold, near + threshold - least, claim is not None
+                table[i],
+                candidates,
+                threshold,
+                near + threshold - least,
+                claim is not None,
             )
         return decisions
 

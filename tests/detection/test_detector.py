@@ -85,3 +85,21 @@ def test_it_is_a_sound_transformer(pretrained):
 def test_a_trained_recipe_can_use_it(pretrained):
     protocol = load_protocol(pretrained / "faces/protocols/orl-1.csv")
     assert evaluate(make_recipe("gmm-40x32", "yunet"), protocol).test.hter < 0.2
+
+
+@pytest.mark.parametrize(("width", "turns"), [(1300, 0), (400, 1), (400, 2)])
+def test_one_face_does_not_hide_the_others(pretrained, width, turns):
+    photos = sorted((pretrained / "faces/gt").glob("s*/01.jpg"))
+    scene = Image.new("RGB", (2400, 1400), "grey")
+    for i, photo in enumerate(photos[:12]):
+        scene.paste(Image.open(photo).resize((240, 180)), (i % 4 * 250, i // 4 * 300))
+    other = Image.open(photos[20]).resize((width, width * 3 // 4))
+    scene.paste(other.rotate(90 * turns, expand=True), (1050, 100))
+    assert len(FaceDetector().detect(scene)) == 13
+
+
+def test_min_size_says_how_small_a_face_to_look_for(pretrained):
+    scene = Image.new("RGB", (4000, 3000), "grey")
+    scene.paste(Image.open(pretrained / "faces/gt/s01/01.jpg").resize((200, 150)))
+    found = [len(FaceDetector(min_size=s).detect(scene)) for s in (0.015, 0.1)]
+    assert found == [1, 0]

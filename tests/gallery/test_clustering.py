@@ -46,7 +46,6 @@ def test_one_name_serves_its_cluster(tmp_path, text):
     [
         ("1,,", "n/a,,", "line 4.*'n/a'"),
         ("2,Bob", "0,Bob", "line 2.*several names"),
-        ("Bob,a", "Bob,b", r"line 5.*b\.jpg"),
         ("50,2", "x,2", "line 3.*'x'"),
     ],
 )

@@ -26,8 +26,6 @@ def test_one_photo_of_one_person(tmp_path, recipe, shots):
     assert (stranger.name, stranger.status) == (None, "unknown")
     assert own.far < 0.01 < stranger.far
     assert gallery.remove("unknown").people == {}
-    with pytest.raises(ValueError, match="Nobody is enrolled"):
-        gallery.identify(shots([0])[0])
 
 
 @pytest.mark.parametrize("at_once", [True, False])
@@ -291,7 +289,7 @@ def test_commands(trained, folder, cli):
     assert "[b]=Ada" in cli("list", path)[1]
     code, out, _ = cli("identify", path, broken, own.with_stem("0"), "--json")
     results = [(r["status"], r["name"]) for r in json.loads(out)["results"]]
-    assert (code, results) == (2, [("unreadable", None), ("accepted", "synthetic-000")])
+    assert (code, results) == (1, [("unreadable", None), ("accepted", "synthetic-000")])
 
     assert cli("rename", path, "[b]=Ada", "Ada")[0] == 0
     assert cli("remove", path, "Ada", "--photo", stranger)[0] == 0

@@ -5,10 +5,10 @@ import pytest
 
 from skface import EmbeddingVerifier
 from skface.detection import FaceRow, FaceTable
-from skface.gallery._guard import AMBIGUOUS, MANY, UNLIKE, Guard
+from skface.gallery._guard import AMBIGUOUS, MANY, UNRECOGNISABLE, Guard, unlike
 
 POOR = FaceRow(0, "", None, quality=0).fault
-VERIFIER = EmbeddingVerifier()
+UNLIKE, VERIFIER = unlike(), EmbeddingVerifier()
 
 
 def face(letter, noise):
@@ -19,7 +19,7 @@ def face(letter, noise):
     return VERIFIER.prepare(vector)[0]
 
 
-def choices(photos, enrolled=None, force=False):
+def choices(photos, enrolled=None, force=False, certain=0.7, named=0.7):
     """In a photo, a face that is followed by ! is the main one, and by ? too poor."""
     table = FaceTable()
     for i, photo in enumerate(photos.split()):
@@ -32,7 +32,13 @@ def choices(photos, enrolled=None, force=False):
             table[-1].quality *= mark != "?" or -1
     template = enrolled and face(enrolled, 70)
     guard = Guard(
-        verifier=VERIFIER, strict=0.6, lenient=0.3, force=force, template=template
+        verifier=VERIFIER,
+        strict=0.6,
+        lenient=0.3,
+        named=named,
+        certain=certain,
+        force=force,
+        template=template,
     )
     return [reason or row.name for row, reason in guard.choose(table)]
 
@@ -44,6 +50,10 @@ def choices(photos, enrolled=None, force=False):
         ("A?", {}, [POOR]),
         ("AB", {}, [AMBIGUOUS]),
         ("AB!", {}, ["B"]),
+        ("AAA", {}, ["A"]),
+        ("AAB", {}, [AMBIGUOUS]),
+        ("AA", {"certain": 0.9}, [AMBIGUOUS]),
+        ("A", {"named": 1.1}, [UNRECOGNISABLE]),
         ("A B!A CA", {}, ["A", "A", "A"]),
         ("AB AB", {}, [AMBIGUOUS] * 2),
         ("A A a", {}, ["A", "A", "a"]),

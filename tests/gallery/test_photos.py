@@ -117,7 +117,7 @@ def test_cluster_name_enroll_and_draw(gt, tmp_path, cli):
     }
 
     code, listed, _ = cli("identify", path, photos, "--out", tmp_path / "named")
-    assert (code, listed.count("both.jpg"), listed.count("Ada")) == (2, 2, 4)
+    assert (code, listed.count("both.jpg"), listed.count("Ada")) == (1, 2, 4)
     assert len(list((tmp_path / "named").rglob("*.jpg"))) == 5
     before = (photos / "more/bob.jpg").read_bytes()
     assert (
@@ -125,3 +125,21 @@ def test_cluster_name_enroll_and_draw(gt, tmp_path, cli):
         in cli("identify", path, photos / "more", "--out", photos / "more")[2]
     )
     assert (photos / "more/bob.jpg").read_bytes() == before
+
+
+def test_a_collage_of_one_person_is_enrolled(gt, tmp_path):
+    gallery = Gallery(tmp_path / "gallery")
+    for photos in gt[0][:2], gt[0][2:4]:
+        assert gallery.enroll([side_by_side(*photos, zooms=(1, 1))], ["Ada"])
+    assert gallery.summary().people == {"Ada": 2}
+
+
+@pytest.mark.parametrize("width", [50, 65, 80, 100, 130])
+def test_a_small_face_is_skipped_or_known_in_its_own_photo(gt, tmp_path, width):
+    gallery = Gallery(tmp_path / "gallery")
+    photos = [Image.open(p[0]).resize((width, width * 3 // 4)) for p in gt[1:9]]
+    summary = gallery.enroll([gt[0][0], *photos], [*"012345678"])
+    known = [
+        str(i) for i, d in enumerate(gallery.identify(photos), 1) if d.name == str(i)
+    ]
+    assert ["0", *known] == list(summary.people)

@@ -25,7 +25,7 @@ class GalleryMachine(RuleBasedStateMachine):
         self.gallery = Gallery(Path(self.folder.name, "gallery"))
         self.reader = Gallery(self.gallery.path)
         self.recipe = FaceVerifier(None, EmbeddingVerifier()).without_people()
-        curve = np.array([-1, 1]), np.log([1, 0.0025])
+        curve = np.array([-1, 1]), np.log([1, 1e-6])
         self.recipe.operating_point_ = OperatingPoint.from_curve(*curve, 0.01)
         self.people = {}
 

@@ -1,6 +1,8 @@
 """The plumbing, on tiny graphs and a local server: no pretrained weights."""
 
 import hashlib
+import os
+import subprocess
 import sys
 import threading
 from functools import partial
@@ -257,6 +259,12 @@ def server(network, monkeypatch, tmp_path):
         def log_request(self, *args):
             requests.append(self.path)
 
+        def do_GET(self):
+            if (busy := tmp_path / "busy").exists():
+                busy.unlink()
+                return self.send_error(503)
+            return super().do_GET()
+
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as http:
         threading.Thread(target=http.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{http.server_port}/tiny.onnx"
@@ -273,6 +281,38 @@ def test_it_downloads_once_and_mends_a_damaged_copy(server, network, tmp_path):
     assert len(server) == 1
     path.write_bytes(b"half")
     assert network_file("sface").read_bytes() == network.read_bytes()
+
+
+def test_a_download_outlasts_a_503_and_is_for_all_users(server, network, tmp_path):
+    (tmp_path / "busy").touch()
+    assert network_file("sface").stat().st_mode == network.stat().st_mode
+    assert len(server) == 2
+
+
+@pytest.mark.parametrize("is_offline", [False, True])
+def test_the_hubs_settings_are_heeded(server, network, tmp_path, is_offline):
+    url, digest, *_ = NETWORKS["sface"]
+    settings = {
+        "HF_ENDPOINT": url.removesuffix("/tiny.onnx"),
+        "HF_HUB_OFFLINE": str(int(is_offline)),
+    }
+    code = (
+        "from skface.networks._download import *;"
+        f"download(HUB + '/tiny.onnx', {digest!r}, Path({str(tmp_path / 'copy')!r}))"
+    )
+    subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | settings, capture_output=True
+    )
+    assert (len(server), (tmp_path / "copy").exists()) == (not is_offline,) * 2
+
+
+def test_onnx_runtime_keeps_no_telemetry(network, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    unset = "XDG_CACHE_HOME", "ORT_DISABLE_TELEMETRY", "CI"
+    env = {k: v for k, v in os.environ.items() if k not in unset} | {"HOME": str(home)}
+    code = f"import skface.networks as n; n.load_session({str(network)!r})"
+    subprocess.run([sys.executable, "-c", code], env=env, check=True)
+    assert not list(home.iterdir())
 
 
 def test_a_copy_put_there_by_hand_is_only_read(server, network, tmp_path):

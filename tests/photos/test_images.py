@@ -76,7 +76,7 @@ def test_truncated_file(pixels, tmp_path, suffix):
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"\0\0\0\x18ftypheic" + bytes(40), "not one of JPEG"),
+        (b"\0\0\0\x18ftypheic" + bytes(40), "cannot read the image"),
         (b"P5 60000 60000 255 ", "150,000,000 pixels"),
     ],
 )
