@@ -64,12 +64,13 @@ def groups(folder):
             )
         total, n_found, n_false, n_added = np.sum(counts, axis=0)
         print(
-            f"groups, added face {name}: {n_found} of {total} found, {n_false} false, and {n_added} of those added"
+            f"groups, added face {name}: {n_found} of {total} found, {n_false} false, "
+            f"and {n_added} of those added"
         )
 
 
 def sizes(folder):
-    """Paste forty faces into a 12-megapixel photo, at each share of its shorter side."""
+    """Paste forty faces into a 12-megapixel photo, at shares of its shorter side."""
     photos = sorted(folder.glob("lfw/*/*_0001.jpg"))[::100][:40]
     for share in 0.01, 0.0125, 0.015, 0.02, 0.04:
         scene, boxes = Image.new("RGB", (4000, 3000), (120, 140, 110)), []

@@ -57,7 +57,7 @@ def data_folder(given: str | os.PathLike[str] | None = None) -> Path:
 
 
 def relative_path(path: str, folder: str | os.PathLike[str]) -> str:
-    """Return a path from a folder, with forward slashes; from another drive, in full."""
+    """Return a path from a folder, with forward slashes; across drives, in full."""
     with suppress(ValueError):
         path = os.path.relpath(path, folder)
     return path.replace(os.sep, "/")

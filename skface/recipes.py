@@ -209,7 +209,7 @@ def recipe_name(recipe: Recipe) -> str:
 def with_background(
     model: BaseEstimator, X: Samples, y: ArrayLike | None
 ) -> BaseEstimator:
-    """Fit a copy of a pretrained model that has no threshold to photos of many people."""
+    """Fit a copy of a pretrained model with no threshold to photos of many people."""
     if not getattr(model, "pretrained", False) or hasattr(
         model.without_people(), "operating_point_"
     ):

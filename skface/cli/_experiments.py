@@ -49,7 +49,8 @@ DataArgument = Annotated[
     str,
     typer.Argument(
         help="A protocol CSV, a pairs file, a folder with one subfolder per person, "
-        "photos of different people with a CSV of attributes, XM2VTS, orl, lfw or synthetic."
+        "photos of different people with a CSV of attributes, XM2VTS, orl, lfw or "
+        "synthetic."
     ),
 ]
 Out = Annotated[

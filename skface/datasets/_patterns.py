@@ -24,7 +24,8 @@ def people_by_pattern(
         ) from None
     if regex.groups != 1:
         raise ValueError(
-            f"{option('pattern', regex.pattern)} has {regex.groups} groups in parentheses; it "
+            f"{option('pattern', regex.pattern)} has {regex.groups} groups in "
+            "parentheses; it "
             "needs one, around the person's name."
         )
     people = _search(regex, paths)

@@ -144,13 +144,13 @@ class _Faces:
             _SMALL_WIDTH <= hit.seen_width < _GOOD_WIDTHS[0]
             or hit.width < 2 * _SMALL_WIDTH
         ):
-            # A small face may be clearer as it is, or enlarged; the better counts twice.
+            # A small face may be clearer as it is, or enlarged. The best counts twice.
             both = hit.confidence, best.confidence
             best = best._replace(confidence=(sum(both) + max(both)) / 3)
         if best.confidence >= _SURE and not best.turn:
             return best
         best = self._surest(best, hit, _ANGLES)
-        # A face that is upside down passes for one that is not, so try the other way up.
+        # An upside-down face can pass for an upright one, so try the other way up.
         return self._surest(best, best, [180]) if best.turn else best
 
     def _surest(self, best: Hit, start: Hit, angles: Iterable[int]) -> Hit:

@@ -60,7 +60,8 @@ def _measure(
     """Use a system's own threshold; one that must learn takes half of the people."""
     if not isinstance(model, FaceVerifier):
         raise TypeError(
-            "Photos of strangers enrol nobody, so the system must be a FaceVerifier, not "
+            "Photos of strangers enrol nobody, so the system must be a FaceVerifier, "
+            "not "
             f"{type(model).__name__}."
         )
     people = np.unique(data.subjects, return_inverse=True)[1]
@@ -109,7 +110,7 @@ def _measure(
 def _scores(
     model: FaceVerifier, faces: FaceTable, people: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the faces' scores against each other, NaN within a person, and who is who."""
+    """Return the scores of all pairs, NaN within a person, and each face's person."""
     rows = spread_over_people(people, _MOST_PHOTOS)
     samples, people, verifier = faces.take(rows).samples, people[rows], model.verifier_
     templates = [verifier.make_template(samples[i : i + 1]) for i in range(len(rows))]
@@ -142,7 +143,8 @@ def _notes(figures: Figures) -> list[str]:
     source = (
         "the system's own" if figures["is_own_threshold"] else "set on all pairs here"
     )
-    note = f"Threshold {figures['threshold']:.4g}, {source}, for a FAR of {percent(figures['target_far'])}."
+    far = percent(figures["target_far"])
+    note = f"Threshold {figures['threshold']:.4g}, {source}, for a FAR of {far}."
     if figures["n_trained"]:
         note += (
             f" It was trained on {figures['n_trained']:,} photos, which make no trials."

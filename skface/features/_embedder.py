@@ -48,7 +48,7 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         (n, 3, 112, 112), where n may be fixed, and gives (n, n_features).
     scaling : (offset, divisor) or "auto", default="auto"
         The network gets ``(x - offset) / divisor``, for ``x`` from 0 to 255. "auto"
-        follows InsightFace: (0, 1) for a network that starts by subtracting and scaling,
+        follows InsightFace: (0, 1) for a network that first subtracts and scales,
         as SFace does, and (127.5, 127.5) for any other.
     channels : {"rgb", "bgr"}, default="rgb"
         The order of the colours, which no file tells. AdaFace takes "bgr".
@@ -175,7 +175,8 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         if others or given.type not in _TYPES:
             kinds = ", ".join(value.type for value in session.get_inputs())
             raise ValueError(
-                f"{self.model} takes {kinds}; an ArcFace-style network takes one tensor "
+                f"{self.model} takes {kinds}; an ArcFace-style network takes one "
+                "tensor "
                 "of floats."
             )
         shape = given.shape[1:]

@@ -132,7 +132,7 @@ class Enrolment:
 
 
 def _titles(table: FaceTable, samples: np.ndarray, names: list[str]) -> list[str]:
-    """Name each sample by its photo; if that is given twice, by its box or person too."""
+    """Name each sample by its photo, and one given twice by its box or person too."""
     rows = {row.photo: row for row in table}.values()
     counts, titles = Counter(row.name for row in rows), []
     for row, sample, name in zip(rows, samples, names, strict=True):

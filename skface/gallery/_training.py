@@ -60,8 +60,9 @@ def ready_model(recipe: Recipe) -> FaceVerifier:
     if not (model.is_ready and hasattr(model.without_people(), "operating_point_")):
         name = recipe if isinstance(recipe, str | os.PathLike) else "The model"
         raise ValueError(
-            f"{name} has no threshold. A network of your own gets one from photos of 200 "
-            f"people or more, by fit_background or {option('background', 'DIR')}. Any other system "
+            f"{name} has no threshold. A network of your own gets one from photos of "
+            "200 people or more, by fit_background or "
+            f"{option('background', 'DIR')}. Any other system "
             "must be fitted and calibrated."
         )
     return new_model(model.without_people(), None, None)[0]

@@ -193,7 +193,7 @@ def upright_pixels(image: Image.Image, pixels: np.ndarray | None = None) -> np.n
 
 
 def _orientation(image: Image.Image) -> object:
-    """Return the EXIF orientation, or None if the block is too malformed to have one."""
+    """Return the EXIF orientation, or None if the block is missing or malformed."""
     with _filtering, warnings.catch_warnings(action="ignore"):
         try:
             return image.getexif().get(ExifTags.Base.Orientation)

@@ -120,10 +120,9 @@ def test_cluster_name_enroll_and_draw(gt, tmp_path, cli):
     assert (code, listed.count("both.jpg"), listed.count("Ada")) == (1, 2, 4)
     assert len(list((tmp_path / "named").rglob("*.jpg"))) == 5
     before = (photos / "more/bob.jpg").read_bytes()
-    assert (
-        "is an input"
-        in cli("identify", path, photos / "more", "--out", photos / "more")[2]
-    )
+    for _ in range(2):
+        listed = cli("identify", path, photos / "more", "--out", photos / "more")[1]
+        assert (listed.count("bob"), len(list(photos.glob("more/bob*")))) == (1, 2)
     assert (photos / "more/bob.jpg").read_bytes() == before
 
 
