@@ -41,10 +41,13 @@ from .verification import CohortNormalizer as CohortNormalizer
 from .verification import CosineVerifier as CosineVerifier
 from .verification import EmbeddingVerifier as EmbeddingVerifier
 from .verification import FaceVerifier as FaceVerifier
+from .verification import FusedVerifier as FusedVerifier
 from .verification import GMMUBMVerifier as GMMUBMVerifier
+from .verification import MatchDisplay as MatchDisplay
 from .verification import MLPVerifier as MLPVerifier
 from .verification import NotEnrolledError as NotEnrolledError
 from .verification import OpenSetClassifier as OpenSetClassifier
+from .verification import PairClassifier as PairClassifier
 from .verification import PLDAVerifier as PLDAVerifier
 from .verification import PopulationNormalizer as PopulationNormalizer
 

@@ -1,12 +1,13 @@
 """Cross-validation with people who were never trained on."""
 
 from collections.abc import Collection, Iterator
+from typing import ClassVar
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
-from sklearn.utils import check_random_state
+from sklearn.utils import check_consistent_length, check_random_state
 
-from ._validation import check_count, check_labels, group_rows
+from ._validation import as_labels, check_count, check_labels, group_rows
 
 
 class OpenSetKFold(BaseCrossValidator):
@@ -45,6 +46,8 @@ class OpenSetKFold(BaseCrossValidator):
     aabb abccc
     """
 
+    __metadata_request__split: ClassVar = {"groups": True}
+
     def __init__(
         self,
         n_splits: int = 5,
@@ -59,7 +62,7 @@ class OpenSetKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def split(
-        self, X: Collection, y: Collection, groups: object = None
+        self, X: Collection, y: Collection, groups: Collection | None = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the rows to train on and to test, for each fold.
 
@@ -69,8 +72,9 @@ class OpenSetKFold(BaseCrossValidator):
             The samples; only their number matters.
         y : array-like of shape (n_samples,)
             Who is in each.
-        groups : None
-            Ignored.
+        groups : array-like of shape (n_samples,), optional
+            The sitting or the video that each is from. A person's samples of one
+            group stay on one side of every fold.
 
         Yields
         ------
@@ -81,14 +85,18 @@ class OpenSetKFold(BaseCrossValidator):
         """
         n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
         people = self._people(*check_labels(y, n_samples))
+        sittings = np.arange(n_samples) if groups is None else as_labels(groups)
+        check_consistent_length(y, sittings)
         # The fold in which a row's person is a stranger, and in which the row is a
         # probe anyway; -1 is none.
         stranger_in = np.full(n_samples, -1)
         probe_in = np.arange(n_samples) % self.n_splits
         for i, rows in enumerate(people):
             stranger_in[rows] = i % self.n_splits
-            runs = np.arange(len(rows)) * self.n_splits // len(rows)
-            probe_in[rows] = (i + 1 + runs) % self.n_splits if len(rows) > 1 else -1
+            number = {s: n for n, s in enumerate(dict.fromkeys(sittings[rows]))}
+            runs = np.array([number[s] for s in sittings[rows]])
+            runs = runs * self.n_splits // len(number)
+            probe_in[rows] = (i + 1 + runs) % self.n_splits if len(number) > 1 else -1
 
         is_named = stranger_in >= 0
         for fold in range(self.n_splits):
@@ -97,7 +105,7 @@ class OpenSetKFold(BaseCrossValidator):
             if not (is_client & is_probe).any():
                 raise ValueError(
                     f"With n_splits={self.n_splits}, a fold has no genuine probe: too "
-                    "few people have several samples."
+                    "few people have several samples, from different groups."
                 )
             train, test = is_client & ~is_probe, is_probe | (stranger_in == fold)
             yield np.flatnonzero(train), np.flatnonzero(test)

@@ -46,7 +46,7 @@ def as_rows(output: Any) -> np.ndarray:
 
 def transform(estimator: Any, X: np.ndarray) -> np.ndarray:
     """Pass samples through each step; an empty Pipeline, or None, only stacks them."""
-    output = list(X)
-    for i, step in enumerate(leaves(estimator)):
-        output = step.transform(output if i else X)
+    output = stack_rows(X) if X.dtype == object else X
+    for step in leaves(estimator):
+        output = step.transform(output)
     return as_rows(output)

@@ -236,3 +236,11 @@ def stack_rows(rows: Iterable[Any]) -> np.ndarray:
     )
     shapes = {getattr(row, "shape", None) for row in items}
     return np.array(list(items)) if len(shapes) == 1 and None not in shapes else items
+
+
+def is_missing_sample(sample: Any) -> bool:
+    """Say whether a sample is all NaN, which stands for a failure to acquire."""
+    is_float = isinstance(sample, np.ndarray) and sample.dtype.kind == "f"
+    return bool(
+        is_float and sample.size and np.isnan(sample.flat[0]) and np.isnan(sample).all()
+    )

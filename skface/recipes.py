@@ -22,7 +22,7 @@ from .features import (
     GradientHistograms,
     PartwiseLDA,
 )
-from .persistence import load
+from .persistence import Trusted, load
 from .photos import Samples
 from .verification import (
     CohortNormalizer,
@@ -182,7 +182,10 @@ def make_recipe(
 
 
 def resolve_recipe(
-    recipe: Recipe, locate_eyes: bool | str = False, random_state: int = 0
+    recipe: Recipe,
+    locate_eyes: bool | str = False,
+    random_state: int = 0,
+    trusted: Trusted = (),
 ) -> BaseEstimator:
     """Make a named recipe with :func:`make_recipe`, load a file, or take a model."""
     if recipe_name(recipe) != "custom":
@@ -196,7 +199,7 @@ def resolve_recipe(
         )
     if Path(recipe).suffix.lower() == ".onnx":
         return make_recipe("sface").set_params(features__model=recipe)
-    return load(recipe)
+    return load(recipe, trusted)
 
 
 def recipe_name(recipe: Recipe) -> str:

@@ -65,6 +65,9 @@ ON_ARRAYS = [
     skface.CentroidClassifier(),
     skface.CentroidClassifier("mahalanobis"),
     skface.ScoreCalibrator(),
+    skface.FusedVerifier(
+        [("a", skface.CosineVerifier()), ("b", skface.PLDAVerifier())]
+    ),
     skface.OpenSetClassifier(LinearDiscriminantAnalysis()),
     skface.OpenSetClassifier(SVC()),
     skface.FaceVerifier(None, skface.CosineVerifier()),
@@ -99,6 +102,7 @@ def test_every_estimator_is_in_a_battery():
         "FaceNormalizer",
         "FaceVerifier",
         "LandmarkAligner",
+        "PairClassifier",
         "WindowExtension",
     }
     assert estimators == on_faces | {type(e).__name__ for e in ON_ARRAYS}

@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import skface
 from skface.persistence import FORMAT_VERSION, read
@@ -50,15 +49,6 @@ def test_round_trip(steps, tmp_path):
     )
     assert clone(loaded).fit(IMAGES, LABELS).classes_.tolist() == [0, 1]
     assert stat.S_IMODE((tmp_path / "model").stat().st_mode) == 0o600
-
-
-def test_another_librarys_step_is_refused_and_the_file_kept(tmp_path):
-    (tmp_path / "model").write_text("before")
-    with pytest.raises(ValueError, match="StandardScaler"):
-        skface.save(
-            make_pipeline(StandardScaler(), skface.CosineVerifier()), tmp_path / "model"
-        )
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,10 @@ By = Annotated[
     ),
 ]
 Fuse = Annotated[bool, typer.Option("--fuse", help="Add the fusion of the systems.")]
+Baseline = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Test the others against this; else the best."),
+]
 Jobs = Annotated[int | None, typer.Option(help="Cores to use; all by default.")]
 Scheduler = Annotated[
     str | None,
@@ -111,9 +115,16 @@ def evaluate(
         int | None,
         typer.Option(min=2, help="Cross-validate the grid, with so many folds."),
     ] = None,
+    tune_on: Annotated[
+        str,
+        typer.Option(
+            metavar="FOLDS", help="For pairs, the folds that the grid is tried on."
+        ),
+    ] = "1,2,3",
     far: Far = None,
     by: By = None,
     fuse: Fuse = False,
+    baseline: Baseline = None,
     background: Background = None,
     seed: Seed = 0,
     out: Out = None,
@@ -138,6 +149,8 @@ def evaluate(
             by=by or (),
             detector=detector and detector.value,
             fused=fuse,
+            baseline=baseline,
+            tuning_folds=_parse_folds(tune_on),
             background=None
             if background is None
             else experiments.load_background(background),
@@ -210,6 +223,11 @@ def metrics(
     far: Far = None,
     by: By = None,
     fuse: Fuse = False,
+    baseline: Baseline = None,
+    trials: Annotated[
+        list[Path] | None,
+        typer.Option(help="For Kaldi's scores, the trial list; one for each split."),
+    ] = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -218,7 +236,14 @@ def metrics(
         raise ValueError("Give one system's score files, or --system for each system.")
     files = evaluation_scores or _parse_systems(system or [])
     report = experiments.report_scores(
-        files, test_scores, far=far, by=by or (), fused=fuse, out=out
+        files,
+        test_scores,
+        far=far,
+        by=by or (),
+        fused=fuse,
+        baseline=baseline,
+        trials=trials or (),
+        out=out,
     )
     _print(report, out, as_json)
 
@@ -235,6 +260,12 @@ def _parse_systems(options: list[str]) -> dict[str, list[Path]]:
         # The shell does not expand a ~ in the middle of a word.
         systems[name] = [Path(path).expanduser() for path in paths]
     return systems
+
+
+def _parse_folds(text: str) -> list[int]:
+    if not re.fullmatch(r"[1-9]\d*(,[1-9]\d*)*", text.replace(" ", "")):
+        raise ValueError(f"--tune-on takes folds, such as 1,2,3; got {text!r}.")
+    return [int(number) - 1 for number in text.split(",")]
 
 
 def _parse_grid(options: list[str]) -> dict[str, list[Any]]:

@@ -1,10 +1,11 @@
 """The commands that look at photos: compare, verify, identify and cluster."""
 
+import io
 import json
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -45,12 +46,19 @@ def compare(
     far: Far = None,
     recipe: Recipe = "sface",
     background: Background = None,
+    explain: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw where the faces agree, as PNG or PDF."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Tell whether two photos show one person. Exits 0 if so, 1 if not, 2 on error."""
     with working():
         model = model_argument(recipe, background)
-    decision = skface.compare(photo_argument(a), photo_argument(b), far, model)
+    photos = photo_argument(a), photo_argument(b)
+    decision = skface.compare(*photos, far, model)
+    if explain is not None:
+        _explain(model, photos, explain)
     verdict = "Same person" if decision.accepted else "Not the same person"
     _answer(decision, verdict, as_json)
 
@@ -137,6 +145,20 @@ def cluster(
     else:
         say(f"{len(found.faces):,} faces in {len(set(found.labels)):,} clusters.")
         say(f"See {out / 'clusters.html'}, and put names in {out / 'clusters.csv'}.")
+
+
+def _explain(recipe: Any, photos: tuple["Face", "Face"], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    from .._files import Outputs
+    from ..recipes import resolve_recipe
+
+    figure = Figure((7, 4.4), layout="compressed")
+    skface.MatchDisplay.from_estimator(
+        resolve_recipe(recipe), *photos, ax=figure.subplots()
+    )
+    figure.savefig(file := io.BytesIO(), format=path.suffix[1:] or "png", dpi=120)
+    Outputs(path.parent, ["compare"]).write(path.name, file.getvalue(), private=True)
 
 
 def _answer(decision: "Decision", verdict: str, as_json: bool) -> None:

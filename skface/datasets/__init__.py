@@ -1,10 +1,11 @@
 """Protocols, loaders and synthetic faces."""
 
 from ._attributes import find_attribute_table, load_attributes
+from ._bob import is_bob
 from ._eye_files import load_face
 from ._folder import load_folder, load_images, load_people
 from ._orl import fetch_orl
-from ._pair_files import fetch_lfw, is_pairs_file, load_pairs
+from ._pair_files import PAIR_FORMS, fetch_lfw, is_pairs_file, load_pairs
 from ._pairs import PairProtocol
 from ._protocol import Protocol
 from ._protocol_file import load_protocol
@@ -14,12 +15,14 @@ from ._walk import find_photos
 from ._xm2vts import is_xm2vts, load_xm2vts
 
 __all__ = [
+    "PAIR_FORMS",
     "PairProtocol",
     "Protocol",
     "fetch_lfw",
     "fetch_orl",
     "find_attribute_table",
     "find_photos",
+    "is_bob",
     "is_pairs_file",
     "is_xm2vts",
     "load_attributes",

@@ -5,17 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from .._names import clean_name, clean_names
-from .._validation import as_labels, is_missing, stack_rows
-from ..photos import as_faces
-
-
-def as_samples(X: Collection) -> np.ndarray:
-    """Return numbers if all the samples are arrays, and otherwise faces."""
-    if hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf":
-        return np.asarray(X)
-    if not len(X) or not all(isinstance(x, np.ndarray | list | tuple) for x in X):
-        return as_faces(X)
-    return stack_rows(X)
+from .._validation import as_labels, is_missing
 
 
 def as_subjects(subjects: Collection) -> np.ndarray:

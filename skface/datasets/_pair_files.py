@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,14 @@ from .._tables import (
     errors_in,
     find_header,
     image_path,
-    parse_number,
     read_header,
     read_table,
     text_lines,
 )
+from .._trial_lists import is_trial_list, read_label, read_trial_list
+from ._pair_packs import cfp_splits, load_cfp, load_pack
 from ._pairs import PairProtocol
+from ._walk import find_photos
 
 # The addresses and checksums are those of scikit-learn's fetch_lfw_pairs.
 LFW_IMAGES = (
@@ -33,8 +35,12 @@ LFW_PAIRS = (
 
 _REQUIRED = ("path_a", "path_b", "same")
 _SUBJECTS = ("subject_a", "subject_b")
-_WORDS = dict.fromkeys(["true", "yes", "y", "same"], "1")
-_WORDS |= dict.fromkeys(["false", "no", "n", "different"], "0")
+
+#: What :func:`load_pairs` reads, for messages.
+PAIR_FORMS = """\
+  a CSV with the columns path_a, path_b and same
+  lines such as 'a.jpg b.jpg 1' or '1 a.jpg b.jpg'
+  LFW's pairs.txt, CFP's folder, or an InsightFace .bin pack"""
 
 _LFW_HEADER = re.compile(r"(?:(\d+)\s+)?(\d+)")
 _LFW_PAIR = re.compile(r"(\S+)\s+(\d+)\s+(?:(\S+)\s+)?(\d+)")
@@ -47,18 +53,29 @@ def is_pairs_file(path: str | os.PathLike[str]) -> bool:
     Parameters
     ----------
     path : path-like
-        A text file.
+        A file or a folder.
 
     Returns
     -------
     is_pairs : bool
-        True for LFW's format, and for a CSV with the column ``path_a``.
+        True for any of its forms, apart from a folder with LFW's file.
     """
-    return _is_lfw(Path(path)) or find_header(Path(path), ["path_a"]) is not None
+    path = Path(path)
+    if path.is_dir():
+        return cfp_splits(path) is not None
+    return path.suffix.lower() == ".bin" or _text_reader(path) is not None
+
+
+def _text_reader(path: Path) -> "Callable[[Path], _Columns] | None":
+    if _is_lfw(path):
+        return _read_lfw
+    if find_header(path, ["path_a"]):
+        return _read_csv
+    return _read_list if is_trial_list(path) else None
 
 
 def load_pairs(path: str | os.PathLike[str]) -> PairProtocol:
-    """Read LFW's ``pairs.txt``, or a CSV of pairs.
+    """Read pairs from a CSV, a plain list, LFW, CFP or an InsightFace pack.
 
     LFW's images are ``name/name_0001.jpg``, beside the file or in a folder ``lfw``
     there. The face meant in them is the most central.
@@ -67,6 +84,11 @@ def load_pairs(path: str | os.PathLike[str]) -> PairProtocol:
     yes or no), with paths relative to the file. It may add ``fold``, and
     ``subject_a`` with ``subject_b``. Without those two, the images' folders are taken
     for the people if that agrees with every pair. Other columns become attributes.
+    A plain list has two paths and a label on each line, with the label first or last.
+    In both, a folder in place of a photo is the set of its photos.
+
+    CFP's folder gives its frontal-profile folds, and its ``Protocol/Split/FF`` the
+    frontal ones. A ``.bin`` pack is a pickle; one that names any code is refused.
 
     Parameters
     ----------
@@ -81,11 +103,18 @@ def load_pairs(path: str | os.PathLike[str]) -> PairProtocol:
     """
     if path == "lfw" and not Path(path, "pairs.txt").exists():
         return fetch_lfw()
+    if splits := cfp_splits(Path(path)):
+        return load_cfp(splits)
     path = Path(path, "pairs.txt") if Path(path).is_dir() else Path(path)
-    is_lfw = _is_lfw(path)
-    columns = _read_lfw(path) if is_lfw else _read_csv(path)
+    if path.suffix.lower() == ".bin":
+        return load_pack(path)
+    if (read := _text_reader(path)) is None:
+        raise ValueError(f"{path} is in no known form. Pairs come as:\n{PAIR_FORMS}")
+    columns = read(path)
     with errors_in(path):
-        return PairProtocol(*columns, which_face="central" if is_lfw else None)
+        return PairProtocol(
+            *columns, which_face="central" if read is _read_lfw else None
+        )
 
 
 def fetch_lfw(*, data_home: str | os.PathLike[str] | None = None) -> PairProtocol:
@@ -128,7 +157,7 @@ def fetch_lfw(*, data_home: str | os.PathLike[str] | None = None) -> PairProtoco
 
 
 class _Columns(NamedTuple):
-    pairs: list[list[Path]]
+    pairs: list[list[Any]]
     same: list[bool]
     folds: list[str] | np.ndarray | None
     subjects: list[list[str]] | None
@@ -195,7 +224,7 @@ def _read_csv(path: Path) -> _Columns:
     for line, cells in read_table(path, required, extras):
         row = dict(zip([*required, *extras], cells, strict=True))
         with at_line(path, line):
-            pairs.append([image_path(path, row[side]) for side in ("path_a", "path_b")])
+            pairs.append([_side(path, row[side]) for side in ("path_a", "path_b")])
             same.append(_is_same(row["same"]))
         rows.append(row)
     if not rows:
@@ -208,15 +237,31 @@ def _read_csv(path: Path) -> _Columns:
     return _Columns(pairs, same, folds, subjects, attributes)
 
 
+def _read_list(path: Path) -> _Columns:
+    pairs, same = [], []
+    for line, first, second, is_same in read_trial_list(path):
+        with at_line(path, line):
+            pairs.append([_side(path, first), _side(path, second)])
+        same.append(is_same)
+    return _Columns(pairs, same, None, _folders(pairs, same))
+
+
+def _side(table: Path, cell: str) -> Path | list[Path]:
+    """Return the photo that a cell names, or the photos in the folder that it names."""
+    path = image_path(table, cell, must_exist=False)
+    return (path.is_dir() and find_photos(path)[0]) or image_path(table, cell)
+
+
 def _is_same(cell: str) -> bool:
-    try:
-        number = parse_number(_WORDS.get(cell.lower(), cell))
-        return {1.0: True, 0.0: False, -1.0: False}[number]
-    except (KeyError, ValueError):
-        raise ValueError(f"same is {cell!r}, not 1 or 0.") from None
+    if (is_same := read_label(cell)) is None:
+        raise ValueError(f"same is {cell!r}, not 1 or 0.")
+    return is_same
 
 
-def _folders(pairs: list[list[Path]], same: list[bool]) -> list[list[str]] | None:
-    """Return the images' folders, if they tell people apart as the pairs do."""
-    folders = [[image.absolute().parent.name for image in pair] for pair in pairs]
+def _folders(pairs: list[list[Any]], same: list[bool]) -> list[list[str]] | None:
+    """Return the folders that hold the sides, if they tell people apart as pairs do."""
+    sides = [
+        [s[0].parent if isinstance(s, list) else s for s in pair] for pair in pairs
+    ]
+    folders = [[side.absolute().parent.name for side in pair] for pair in sides]
     return folders if [first == second for first, second in folders] == same else None

@@ -1,17 +1,18 @@
 """Pairs of images, each of one person or of two, in folds."""
 
-from collections.abc import Collection, Mapping
+import copy
+from collections.abc import Collection, Iterable, Mapping
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from sklearn.utils import check_consistent_length
 
 from .._names import clean_names
 from .._validation import as_labels, check_choice
-from ..photos import distinct, exact_key
-from ._columns import as_attributes, as_samples
+from ..photos import as_samples, distinct
+from ..verification import Pairs, as_flags
+from ._columns import as_attributes
 
 # Every two of five blocks of people make a fold, so there are ten.
 _N_BLOCKS, _N_FOLDS = 5, 10
@@ -24,7 +25,8 @@ class PairProtocol:
     ----------
     pairs : array of shape (n_pairs, 2, ...), or list of (photo, photo)
         Faces or photos; or numbers, such as the ``pairs`` of scikit-learn's
-        ``fetch_lfw_pairs``, or embeddings.
+        ``fetch_lfw_pairs``, or embeddings. Either side of a pair may be a list of
+        several, such as the frames of a video.
     same : array-like of shape (n_pairs,)
         1 or True where both show one person; 0, -1 or False where they do not.
     folds : array-like of shape (n_pairs,), optional
@@ -43,7 +45,9 @@ class PairProtocol:
     X : ndarray of length n_images
         Each distinct image once.
     pairs : int ndarray of shape (n_pairs, 2)
-        Positions in ``X``.
+        Positions in ``sides``, which are those in ``X`` unless there are sets.
+    sides : ndarray of shape (n_sides,)
+        For each distinct side of a pair, an array of its positions in ``X``.
     same : bool ndarray of shape (n_pairs,)
         Whether each pair is of one person.
     folds : int ndarray of shape (n_pairs,)
@@ -79,15 +83,10 @@ class PairProtocol:
         self.which_face = which_face
         self.attributes = as_attributes(attributes)
         check_consistent_length(pairs, same, folds, subjects, *self.attributes.values())
-        self.same = _as_flags(same)
-        samples = _as_samples(pairs)
+        self.same = as_flags(same)
         names = None if subjects is None else _as_names(subjects, self.same)
-        keys = map(exact_key, samples)
-        first, positions = distinct(
-            keys if names is None else zip(keys, names, strict=True)
-        )
-        self.X, self.pairs = samples[first], positions.reshape(-1, 2)
-        self.subjects = self._linked_people() if names is None else names[first]
+        self.X, self.sides, self.pairs, owners = Pairs.from_samples(pairs, names)
+        self.subjects = self.indexed.link(self.same) if owners is None else owners
         self.folds = _number_folds(self._make_folds() if folds is None else folds)
         self.attributes["fold"] = (self.folds + 1).astype(str)
         if self.n_folds < 2:
@@ -107,12 +106,69 @@ class PairProtocol:
         """The number of folds."""
         return int(self.folds.max()) + 1
 
-    def _linked_people(self) -> np.ndarray:
-        """Call one person all images that a chain of same-person pairs joins."""
-        links = np.ones(self.same.sum()), tuple(self.pairs[self.same].T)
-        graph = sparse.csr_array(links, shape=(len(self.X), len(self.X)))
-        person = connected_components(graph, directed=False)[1]
-        return np.array([f"person {number + 1}" for number in person])
+    @property
+    def indexed(self) -> Pairs:
+        """The samples, the sides and the pairs, as one record."""
+        return Pairs(self.X, self.sides, self.pairs, getattr(self, "subjects", None))
+
+    @property
+    def development(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ``(pairs, same)`` to fit a search of a :class:`PairClassifier` on."""
+        return self.indexed.samples(), self.same
+
+    @property
+    def cv(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each fold, the pairs that have none of its people, and its own pairs."""
+        people = np.unique(self.subjects[self.indexed.firsts], return_inverse=True)[
+            1
+        ].reshape(-1, 2)
+        tests = (self.folds == fold for fold in range(self.n_folds))
+        return [
+            (np.flatnonzero(~np.isin(people, people[t]).any(axis=1)), np.flatnonzero(t))
+            for t in tests
+        ]
+
+    def select(self, folds: Iterable[int]) -> Self:
+        """Return the protocol of some folds, such as those to choose settings on.
+
+        Parameters
+        ----------
+        folds : iterable of int
+            Numbered from 0.
+
+        Returns
+        -------
+        PairProtocol
+            Its folds are numbered anew, and its attribute ``fold`` is as it was.
+        """
+        for fold in (folds := list(folds)):
+            check_choice(fold, "A fold", range(self.n_folds))
+        chosen, protocol = np.isin(self.folds, folds), copy.copy(self)
+        protocol.X, protocol.sides, protocol.pairs, protocol.subjects = (
+            self.indexed.take(chosen)
+        )
+        protocol.same = self.same[chosen]
+        protocol.folds = np.unique(self.folds[chosen], return_inverse=True)[1]
+        protocol.attributes = {k: cells[chosen] for k, cells in self.attributes.items()}
+        return protocol
+
+    def with_samples(self, X: Collection) -> Self:
+        """Return the same pairs over other samples, such as each face's embedding.
+
+        Parameters
+        ----------
+        X : array-like of length n_images
+            The new samples, in the order of the old.
+
+        Returns
+        -------
+        PairProtocol
+            A new protocol.
+        """
+        check_consistent_length(X, self.X)
+        protocol = copy.copy(self)
+        protocol.X = as_samples(X)
+        return protocol
 
     def _make_folds(self) -> np.ndarray:
         n_pairs = len(self.same)
@@ -122,30 +178,12 @@ class PairProtocol:
             return np.arange(n_pairs) // (2 * run)
         # However densely people are paired, a fold then holds only two fifths of them.
         block = distinct(self.subjects)[1] % _N_BLOCKS
-        first, second = block[self.pairs].T
+        first, second = block[self.indexed.firsts].T
         for number in range(_N_BLOCKS):
             inside = np.flatnonzero((first == number) & (second == number))
             steps = 1 + np.arange(len(inside)) % (_N_BLOCKS - 1)
             second[inside] = (number + steps) % _N_BLOCKS
         return np.minimum(first, second) * _N_BLOCKS + np.maximum(first, second)
-
-
-def _as_flags(same: ArrayLike) -> np.ndarray:
-    labels = np.asarray(same)
-    if labels.ndim != 1 or not np.isin(labels, [1, 0, -1]).all():
-        raise ValueError("same must be 1 or True for one person, and 0 or -1 for two.")
-    flags = labels == 1
-    if flags.all() or not flags.any():
-        raise ValueError("There must be pairs of one person, and pairs of two.")
-    return flags
-
-
-def _as_samples(pairs: Collection) -> np.ndarray:
-    """Return the pairs' images in turn, two for each pair."""
-    pairs = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
-    if any(not isinstance(pair, Collection) or len(pair) != 2 for pair in pairs):
-        raise ValueError("pairs must have the shape (n_pairs, 2, ...).")
-    return as_samples([sample for pair in pairs for sample in pair])
 
 
 def _as_names(subjects: ArrayLike, same: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.utils import check_consistent_length, check_random_state
 
 from .._validation import group_rows, listing
-from ..photos import sample_names
-from ._columns import as_attributes, as_samples, as_subjects
-from ._protocol import SPLITS, Protocol, first_copies
+from ..photos import as_samples, sample_names
+from ._columns import as_attributes, as_subjects
+from ._protocol import CLIENT_SPLITS, Protocol, first_copies
 
 # If there are impostors, there are so many of them, and of clients.
 _FEWEST_OF_EACH = 2
@@ -86,8 +86,8 @@ def _draw_splits(
     _, groups = group_rows(subjects)
     people = [groups[i] for i in rng.permutation(len(groups))]
     # Impostors come first, starting with those who have too few samples for a client.
-    people.sort(key=lambda rows: len(rows) >= len(SPLITS))
-    n_few = sum(len(rows) < len(SPLITS) for rows in people)
+    people.sort(key=lambda rows: len(rows) >= len(CLIENT_SPLITS))
+    n_few = sum(len(rows) < len(CLIENT_SPLITS) for rows in people)
     if n_few == len(people):
         raise ValueError("Nobody has three samples, for train, evaluation and test.")
     wanted = 0
@@ -101,5 +101,5 @@ def _draw_splits(
         if i < n_impostors:
             splits[rows] = "test" if i % 3 else "evaluation"
         else:
-            splits[rng.permutation(rows)] = np.resize(SPLITS, len(rows))
+            splits[rng.permutation(rows)] = np.resize(CLIENT_SPLITS, len(rows))
     return splits

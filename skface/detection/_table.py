@@ -9,7 +9,13 @@ from typing import Any, Self
 import numpy as np
 
 from .._parallel import even_slices, parallel_map
-from .._validation import check_choice, listing, object_array, stack_rows
+from .._validation import (
+    check_choice,
+    is_missing_sample,
+    listing,
+    object_array,
+    stack_rows,
+)
 from ..photos import (
     TOO_LARGE,
     Face,
@@ -329,8 +335,10 @@ class _Reader:
         yield run
 
     def _vector_row(self, position: int, sample: np.ndarray) -> FaceRow:
-        key = fingerprint(sample) if self.keys else ""
         name = f"sample {position}"
+        if is_missing_sample(sample):
+            return FaceRow(position, name, sample, status="no face")
+        key = fingerprint(sample) if self.keys else ""
         return FaceRow(position, name, sample, n_faces=1, is_main=True, key=key)
 
     def _rows(self, position: int, given: Face) -> list[FaceRow]:
@@ -380,7 +388,8 @@ def find_faces(
     Parameters
     ----------
     detector : Detector or None
-        With None, ``X`` may hold any samples, and is returned as it is.
+        With None, ``X`` may hold any samples, and is returned as it is. An array of
+        NaN has no face.
     X : list of Face or of photos
         The samples.
     which : {"main", "largest", "central"}, default="main"
@@ -396,7 +405,7 @@ def find_faces(
         Whether there is a face.
     """
     if detector is None:
-        return X, np.ones(len(X), bool)
+        return X, np.array([not is_missing_sample(sample) for sample in X], bool)
     check_choice(which, "which_face", RIVALS)
     table = read_faces(as_faces(X), detector, which, n_jobs=n_jobs).require()
     return table.column("face"), table.is_found

@@ -9,8 +9,8 @@ from ._report import Report as Report
 from ._result import PairResult as PairResult
 from ._result import Result as Result
 from ._result import SplitResult as SplitResult
-from ._result_report import report_results as report_results
 from ._score_report import report_scores as report_scores
 from ._search import search as search
+from ._study import report_results as report_results
 from ._table import Table as Table
 from ._thomaz1998 import reproduce_thomaz1998 as reproduce_thomaz1998

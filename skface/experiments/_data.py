@@ -6,12 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from .._options import option
+from .._tables import find_header
 from .._validation import object_array
 from ..datasets import (
+    PAIR_FORMS,
     PairProtocol,
     Protocol,
     fetch_orl,
     find_attribute_table,
+    is_bob,
     is_pairs_file,
     is_xm2vts,
     load_attributes,
@@ -56,6 +59,8 @@ class Data:
         The pairs, if the data is a pair benchmark.
     declared_cropped : bool, default=False
         Whether the images were said to be cropped, and not just taken to be.
+    clients : dict, optional
+        Each split's clients, if the protocol lists them.
 
     See Also
     --------
@@ -76,6 +81,7 @@ class Data:
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
     pairs: PairProtocol | None = None
     declared_cropped: bool = False
+    clients: dict[str, np.ndarray] | None = None
 
     @property
     def label(self) -> str:
@@ -102,10 +108,16 @@ class Data:
             The faces in train, evaluation and test splits, or the pairs.
         """
         if self.pairs is not None:
-            return self.pairs
+            return self.pairs.with_samples(self.faces)
         if self.splits is None:
             return make_protocol(self.faces, self.subjects, random_state=seed)
-        return Protocol(self.faces, self.subjects, self.splits, self.attributes)
+        return Protocol(
+            self.faces,
+            self.subjects,
+            self.splits,
+            self.attributes,
+            clients=self.clients,
+        )
 
 
 def load_data(
@@ -136,7 +148,7 @@ def load_data(
         The faces, with their labels.
     """
     path, kind = Path(name), _kind(name, pattern)
-    splits, pairs = None, None
+    splits, pairs, clients = None, None, None
     attributes: dict[str, np.ndarray] = {}
     if pattern is not None and kind != "folder":
         raise ValueError(
@@ -155,13 +167,16 @@ def load_data(
         protocol = load_protocol(path) if kind == "protocol" else load_xm2vts(path)
         X, y, splits = protocol.X, protocol.subjects, protocol.splits
         attributes = protocol.attributes
+        clients = protocol.clients if protocol.every_claim else None
     else:
         X, y = load_folder(path, pattern=pattern)
     fallback = (
         folders if kind in ("folder", "xm2vts", "pairs", "strangers") else "cropped"
     )
     X, source = choose_eyes(X, eyes, fallback)
-    return Data(name, kind, source, X, y, splits, attributes, pairs, eyes == "cropped")
+    return Data(
+        name, kind, source, X, y, splits, attributes, pairs, eyes == "cropped", clients
+    )
 
 
 def load_background(name: str) -> tuple[np.ndarray, np.ndarray | None]:
@@ -193,10 +208,17 @@ def _kind(name: str, pattern: str | None) -> str:
         return "folder"
     if name in ("synthetic", "orl"):
         return name
-    if path.exists() and find_attribute_table(path):
+    if path.exists() and path.suffix != ".bin" and find_attribute_table(path):
         return "strangers"
+    if path.exists() and is_pairs_file(path):
+        return "pairs"
+    if is_bob(path) or (path.is_file() and find_header(path, ["path"])):
+        return "protocol"
     if path.is_file():
-        return "pairs" if is_pairs_file(path) else "protocol"
+        raise ValueError(
+            f"{name} is in no known form. A protocol is a CSV with the columns path, "
+            f"subject and split. Pairs come as:\n{PAIR_FORMS}"
+        )
     if name == "lfw" and ((path / "pairs.txt").exists() or not path.exists()):
         return "pairs"
     if path.is_dir():

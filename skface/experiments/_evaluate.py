@@ -1,7 +1,7 @@
 """Run an estimator through a protocol."""
 
 from dataclasses import replace
-from typing import NamedTuple, overload
+from typing import NamedTuple, cast, overload
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -10,7 +10,9 @@ from ..datasets import PairProtocol, Protocol
 from ..detection import Detector, NoFaceError, find_faces, no_face_message
 from ..metrics import Trials, check_far, client_columns, client_scores
 from ..photos import sample_names
-from ..verification import FaceVerifier
+from ..verification import FaceVerifier, FusedVerifier, PairClassifier
+from ._fitting import fit_clients, keeps_background, require_unseen
+from ._fusion import fuse
 from ._pairs import evaluate_pairs
 from ._result import PairResult, Result
 
@@ -50,6 +52,9 @@ def evaluate(
     With a :class:`Protocol`, a clone is fitted on train, and the threshold is set on
     evaluation and applied to test. A training image with no face is left out, such a
     genuine probe is a false rejection, and such an impostor probe makes no trial.
+    If the protocol has a background, the clone is trained on that, and train only
+    enrols. A model that ``fit_background`` has trained on other people keeps that
+    training.
 
     With a :class:`PairProtocol`, each fold is decided at the threshold that is most
     accurate on the others. An estimator that learns is fitted without the people of
@@ -96,16 +101,10 @@ def evaluate(
         )
     if far is not None:
         check_far(far)
+    if isinstance(estimator, PairClassifier):
+        estimator = estimator.estimator
     located = locate(estimator, protocol.X, detector, which_face(estimator, protocol))
-    return evaluate_located(unfitted(estimator), protocol, located, far)
-
-
-def unfitted(estimator: BaseEstimator) -> BaseEstimator:
-    """Clone an estimator; a pretrained one keeps the population model that it has."""
-    model = clone(estimator)
-    if getattr(estimator, "pretrained", False) and hasattr(estimator, "verifier_"):
-        model.set_params(verifier=clone(estimator.verifier_))
-    return model
+    return evaluate_located(estimator, protocol, located, far)
 
 
 def which_face(estimator: BaseEstimator, protocol: Protocol | PairProtocol) -> str:
@@ -133,6 +132,8 @@ def evaluate_located(
 ) -> Result | PairResult:
     """Do the rest of :func:`evaluate`, once the faces are found."""
     X, found = located
+    if isinstance(estimator, FusedVerifier) and not keeps_background(estimator):
+        return _evaluate_fused(estimator, protocol, located, far)
     if isinstance(protocol, PairProtocol):
         return evaluate_pairs(estimator, protocol, X, found, far)
     names = sample_names(X)
@@ -140,12 +141,17 @@ def evaluate_located(
     if not found[train].any():
         raise NoFaceError(no_face_message(names[~found]))
     training = X[train & found], protocol.subjects[train & found]
-    model = clone(estimator).fit(*training)
-    classes = np.unique(protocol.subjects[train])
-
+    background = found & (protocol.splits == "background")
     splits = {name: protocol.splits == name for name in ("evaluation", "test")}
+    if keeps_background(estimator):
+        require_unseen(estimator, X[found & (splits["evaluation"] | splits["test"])])
+    model = fit_clients(
+        estimator, training, (X[background], protocol.subjects[background])
+    )
+
     scores, trials = {}, {}
     for name, rows in splits.items():
+        classes = protocol.clients[name]
         scores[name] = score_matrix(model, X[rows & found], found[rows], classes)
         trials[name] = Trials.from_scores(
             protocol.y[rows],
@@ -154,10 +160,11 @@ def evaluate_located(
             subjects=protocol.subjects[rows],
             probes=names[rows],
             attributes={key: cells[rows] for key, cells in protocol.attributes.items()},
+            every_claim=protocol.every_claim,
         )
     result = Result.from_trials(trials["evaluation"], trials["test"], far)
     if isinstance(model, FaceVerifier) and result.operating_point:
-        model.operating_point_ = result.operating_point
+        model.operating_point_, model.margins_ = result.operating_point, {}
     evaluation, test = (
         replace(result.splits[name], scores=scores[name], X=X[rows], y=protocol.y[rows])
         for name, rows in splits.items()
@@ -173,6 +180,28 @@ def evaluate_located(
     )
 
 
+def _evaluate_fused(
+    estimator: FusedVerifier,
+    protocol: Protocol | PairProtocol,
+    located: Located,
+    far: float | None,
+) -> Result | PairResult:
+    """Evaluate each system, and fuse the results: the protocol has held-out trials."""
+    results = []
+    for system in estimator.verifier.systems:
+        X, found = locate(system, located.X, None, which_face(system, protocol))
+        results.append(
+            evaluate_located(system, protocol, Located(X, found & located.found), far)
+        )
+    fused = fuse(results, far)
+    if isinstance(fused, PairResult):
+        return fused
+    systems = [cast(Result, result).estimator for result in results]
+    model = clone(estimator).set_fitted(systems, fused.estimator)
+    model.operating_point_ = fused.operating_point
+    return replace(fused, estimator=model)
+
+
 def score_matrix(
     model: BaseEstimator, faces: np.ndarray, found: np.ndarray, classes: np.ndarray
 ) -> np.ndarray:
@@ -182,6 +211,7 @@ def score_matrix(
     """
     scores = np.full((len(found), len(classes)), -np.inf)
     if found.any():
-        cells = np.ix_(found, client_columns(classes, model.classes_))
-        scores[cells] = client_scores(model, faces)
+        columns = client_columns(classes, model.classes_)
+        cells = np.ix_(found, columns[columns >= 0])
+        scores[cells] = client_scores(model, faces)[:, columns >= 0]
     return scores

@@ -2,52 +2,56 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ..metrics import ScoreCalibrator, Trials, common_trials
-from ._result import Result, SplitResult
+from ..metrics import ScoreCalibrator, Trials, stack_trials
+from ._pairs import pair_threshold
+from ._result import PairResult, Result, SplitResult
 
 
-def fuse(results: Sequence[Result], far: float | None = None) -> Result:
+def fuse(results: Sequence[Result | PairResult], far: float | None = None) -> Any:
     """Join systems by logistic regression on their evaluation trials.
 
     The fused scores are log-likelihood ratios, so one result alone is calibrated.
-    A probe in which any system found no face counts as one with no face.
+    Where some systems found no face, the others decide. For pairs, each fold takes its
+    weights and its threshold from the other folds.
 
     Parameters
     ----------
-    results : sequence of Result
+    results : sequence of Result, or of PairResult
         Systems that were scored on the same trials.
     far : float, optional
         Set the threshold for this FAR, in place of the EER.
 
     Returns
     -------
-    result : Result
-        Its ``estimator`` is the fitted :class:`ScoreCalibrator`. If all the systems
-        have matrices of scores, so has this, for a CMC or a full report.
+    result : Result or PairResult
+        A Result's ``estimator`` is the fitted :class:`ScoreCalibrator`. If all the
+        systems have matrices of scores, so has this, for a CMC or a full report.
     """
-    if not all(isinstance(result, Result) for result in results):
-        raise TypeError(
-            "Fusion learns on an evaluation split, which pairs do not have."
-        )
     if not results or any(r.splits.keys() != results[0].splits.keys() for r in results):
         raise ValueError("fuse needs at least one result, and the same splits in all.")
     first = results[0]
     systems = {name: [r.splits[name] for r in results] for name in first.splits}
-    stacked = {name: _stack_trials(splits) for name, splits in systems.items()}
+    stacked = {
+        name: stack_trials([s.trials for s in splits])
+        for name, splits in systems.items()
+    }
+    no_face = tuple(n for n in first.no_face if all(n in r.no_face for r in results))
+    if isinstance(first, PairResult):
+        return replace(_fuse_pairs(first, *stacked["test"], far), no_face=no_face)
     trials, scores = stacked["evaluation"]
-    found = np.isfinite(scores).all(axis=1)
-    calibrator = ScoreCalibrator().fit(scores[found], trials.y_true[found])
+    calibrator = ScoreCalibrator(allow_missing=True).fit(scores, trials.y_true)
 
     fused = {
-        name: replace(trials, y_score=_ratios(calibrator, scores))
+        name: replace(trials, y_score=calibrator.decision_function(scores))
         for name, (trials, scores) in stacked.items()
     }
     result = Result.from_trials(fused["evaluation"], fused.get("test"), far)
     splits = result.splits
-    if all(np.array_equal(r.classes, first.classes) for r in results):
+    if all(np.array_equal(getattr(r, "classes", ()), first.classes) for r in results):
         for name, split in splits.items():
             splits[name] = _with_matrix(split, systems[name], calibrator)
     return replace(
@@ -55,10 +59,31 @@ def fuse(results: Sequence[Result], far: float | None = None) -> Result:
         evaluation=splits["evaluation"],
         test=splits.get("test"),
         classes=first.classes,
-        no_face=tuple(dict.fromkeys(name for r in results for name in r.no_face)),
+        no_face=no_face,
         estimator=calibrator,
         train=first.train,
     )
+
+
+def _fuse_pairs(
+    first: PairResult, trials: Trials, scores: np.ndarray, far: float | None
+) -> PairResult:
+    if len(scores) != len(first.folds):
+        raise ValueError("The systems were not scored on the same pairs.")
+    fused, thresholds = np.empty(len(scores)), np.empty(len(first.thresholds))
+    for fold in range(len(thresholds)):
+        others = first.folds != fold
+        calibrator = ScoreCalibrator(allow_missing=True)
+        ratios = calibrator.fit(
+            scores[others], trials.y_true[others]
+        ).decision_function(scores)
+        thresholds[fold] = pair_threshold(trials.y_true[others], ratios[others], far)
+        fused[~others] = ratios[~others]
+    test = SplitResult.from_trials(
+        replace(trials, y_score=fused), thresholds[first.folds]
+    )
+    test = replace(test, X=first.test.X)
+    return replace(first, test=test, thresholds=thresholds, target_far=far)
 
 
 def add_fusion(results: dict, far: float | None) -> None:
@@ -66,21 +91,6 @@ def add_fusion(results: dict, far: float | None) -> None:
     if "fused" in results:
         raise ValueError("The name 'fused' is kept for the fusion of the systems.")
     results["fused"] = fuse(list(results.values()), far)
-
-
-def _stack_trials(splits: list[SplitResult]) -> tuple[Trials, np.ndarray]:
-    """Return the trials that all have, and their (n_trials, n_systems) scores."""
-    systems = [split.trials for split in splits]
-    common = list(map(Trials.select, systems, common_trials(systems)))
-    return common[0], np.column_stack([trials.y_score for trials in common])
-
-
-def _ratios(calibrator: ScoreCalibrator, scores: np.ndarray) -> np.ndarray:
-    """Fuse scores along their last axis; minus infinity where any system has it."""
-    found = np.isfinite(scores).all(axis=-1)
-    ratios = np.full(found.shape, -np.inf)
-    ratios[found] = calibrator.decision_function(scores[found])
-    return ratios
 
 
 def _with_matrix(
@@ -92,5 +102,8 @@ def _with_matrix(
     probes = {tuple(split.y) for split in splits if split.y is not None}
     if len(matrices) < len(splits) or len(probes) > 1:
         return fused
-    scores = _ratios(calibrator, np.stack(matrices, axis=-1))
+    ratios = calibrator.decision_function(
+        np.column_stack([m.ravel() for m in matrices])
+    )
+    scores = ratios.reshape(matrices[0].shape)
     return replace(fused, scores=scores, X=first.X, y=first.y)

@@ -8,12 +8,21 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._parallel import parallel_map
+from .._validation import listing, object_array
 from ..datasets import PairProtocol
 from ..metrics import Curve, Trials
 from ..photos import sample_names
-from ..verification import OperatingPoint
-from ._pair_scores import do_fixed_work, fit_and_score
+from ..verification import (
+    FaceVerifier,
+    OperatingPoint,
+    Pairs,
+    fit_for_pairs,
+    needs_fit,
+    pair_scores,
+)
+from ._fitting import keeps_background, require_unseen
 from ._result import PairResult, SplitResult
+from ._shared import do_fixed_work
 
 #: It joins the names of a pair's images.
 PAIR_SEPARATOR = " | "
@@ -43,18 +52,29 @@ def evaluate_pairs(
     far: float | None,
 ) -> PairResult:
     """Score the pairs of the located images ``X``, and decide them fold by fold."""
-    model, inputs = do_fixed_work(estimator, X[found])
-    if model is None or getattr(model, "pretrained", False):
+    if protocol.n_folds < 2:
+        raise ValueError(
+            "A fold takes its threshold from others, so select two or more."
+        )
+    usable, is_usable = protocol.with_samples(X).indexed.without(~found)
+    if keeps_background(estimator) or not needs_fit(estimator):
+        require_unseen(estimator, X[found])
         jobs, folds = _plan_untrained(protocol)
+        by_job = np.full((1, len(is_usable)), -np.inf)
+        by_job[0, is_usable] = pair_scores(
+            _ready(estimator, X[found]), usable.take(np.arange(len(usable.pairs)))
+        )
     else:
         jobs, folds = _plan_trained(protocol, found)
-    by_job = _run(jobs, model, inputs, protocol, found)
+        by_job = _run(jobs, estimator, usable, is_usable, found)
 
     scores, thresholds = np.empty(len(protocol.pairs)), np.empty(len(folds))
     for number, (job, tuning) in enumerate(folds):
         test = protocol.folds == number
         scores[test] = by_job[job, test]
-        thresholds[number] = _threshold(protocol.same[tuning], by_job[job, tuning], far)
+        thresholds[number] = pair_threshold(
+            protocol.same[tuning], by_job[job, tuning], far
+        )
     names = sample_names(X)
     trials = _trials(protocol, names, scores)
     return PairResult(
@@ -64,31 +84,40 @@ def evaluate_pairs(
         n_trained=min(int((job.train & found).sum()) for job in jobs),
         no_face=tuple(names[~found].tolist()),
         target_far=far,
-        pairs=protocol.pairs,
+        pairs=protocol.indexed.firsts,
     )
+
+
+def _ready(estimator: BaseEstimator, X: np.ndarray) -> BaseEstimator:
+    """Return a model that needs no training as :func:`pair_scores` takes it."""
+    if keeps_background(estimator):
+        return FaceVerifier.wrap(estimator)
+    return fit_for_pairs(estimator, X[:1], np.zeros(1, int))
 
 
 def _run(
     jobs: list[_Job],
-    model: BaseEstimator | None,
-    inputs: np.ndarray,
-    protocol: PairProtocol,
+    estimator: BaseEstimator,
+    usable: Pairs,
+    is_usable: np.ndarray,
     found: np.ndarray,
 ) -> np.ndarray:
     """Return (n_jobs, n_pairs) scores; minus infinity where a job gives none."""
-    # Positions in the inputs, which lack the images with no face.
-    pairs = (np.cumsum(found) - 1)[protocol.pairs]
-    usable = found[protocol.pairs].all(axis=1)
-    score = partial(fit_and_score, model, inputs, protocol.subjects[found])
-    tasks = [(job.train[found], pairs[job.scored & usable]) for job in jobs]
-    if len(tasks) > 1:
-        results = parallel_map(score, tasks, name="Folds")
-    else:  # A lone job runs here, so that its own work can spread over the cores.
-        results = map(score, tasks)
-    scores = np.full((len(jobs), len(pairs)), -np.inf)
+    model, inputs = do_fixed_work(estimator, usable.X[found])
+    position = np.cumsum(found) - 1  # In the inputs, which have only found faces.
+    sides = object_array(position[side] for side in usable.sides)
+    pairs = Pairs(inputs, sides, usable.pairs, usable.subjects[found])
+    tasks = [_Job(job.train[found], job.scored[is_usable]) for job in jobs]
+    results = parallel_map(partial(_fit_and_score, model, pairs), tasks, name="Folds")
+    scores = np.full((len(jobs), len(is_usable)), -np.inf)
     for row, job, result in zip(scores, jobs, results, strict=True):
-        row[job.scored & usable] = result
+        row[job.scored & is_usable] = result
     return scores
+
+
+def _fit_and_score(model: BaseEstimator, pairs: Pairs, job: _Job) -> np.ndarray:
+    fitted = fit_for_pairs(model, pairs.X[job.train], pairs.subjects[job.train])
+    return pair_scores(fitted, pairs.take(job.scored))
 
 
 def _plan_untrained(protocol: PairProtocol) -> tuple[list[_Job], list[_Fold]]:
@@ -106,7 +135,7 @@ def _plan_trained(
     neither. Two folds that are each other's partners share one model.
     """
     person = np.unique(protocol.subjects, return_inverse=True)[1]
-    people, folds = person[protocol.pairs], protocol.folds
+    people, folds = person[protocol.indexed.firsts], protocol.folds
     jobs: list[_Job] = []
     numbers: dict[frozenset[int], int] = {}
     plan = []
@@ -142,7 +171,7 @@ def _partner(
     return max(shares, key=lambda f: (shares[f], f == neighbour), default=None)
 
 
-def _threshold(same: np.ndarray, scores: np.ndarray, far: float | None) -> float:
+def pair_threshold(same: np.ndarray, scores: np.ndarray, far: float | None) -> float:
     """Return the threshold for a FAR, or else the one that makes the fewest errors."""
     if far is not None:
         # Nameless trials will do, since only the threshold is kept.
@@ -159,18 +188,19 @@ def _threshold(same: np.ndarray, scores: np.ndarray, far: float | None) -> float
 
 def _trials(protocol: PairProtocol, names: np.ndarray, scores: np.ndarray) -> Trials:
     """Restate each pair as its first image's claim to be the second's person."""
-    sides = protocol.subjects[protocol.pairs].astype(object)
+    sides = protocol.subjects[protocol.indexed.firsts].astype(object)
     # Where pairs contradict each other, a score file must still show two people.
     sides[(sides[:, 0] == sides[:, 1]) & ~protocol.same, 1] += " (or another)"
     people, codes = np.unique(sides.astype(str), return_inverse=True)
     subject, claim = codes.reshape(-1, 2).T
+    titles = np.array([listing(names[side], 1) for side in protocol.sides])
     return Trials(
         protocol.same,
         scores,
         np.arange(len(scores)),
         subject,
         claim,
-        probes=np.array([PAIR_SEPARATOR.join(pair) for pair in names[protocol.pairs]]),
+        probes=np.array([PAIR_SEPARATOR.join(pair) for pair in titles[protocol.pairs]]),
         people=people,
         attributes=protocol.attributes,
     )

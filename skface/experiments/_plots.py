@@ -14,6 +14,7 @@ from ..metrics import (
     DETDisplay,
     EPCDisplay,
     OpenSetDisplay,
+    ROCDisplay,
     ScoreDistributionDisplay,
     client_columns,
 )
@@ -40,6 +41,10 @@ def add_curves(report: Report, results: Results, prefix: str) -> None:
 
     title = "DET, with the operating point" if is_alone else f"DET, {split_name}"
     plot_det(report.axes("det", prefix + title), first.splits if is_alone else reported)
+
+    ax = report.axes("roc", f"{prefix}ROC, {split_name}")
+    for label, split in zip(labels, reported.values(), strict=True):
+        ROCDisplay.from_predictions(*_scores(split), name=label, ax=ax)
 
     if len(first.splits) > 1:
         ax = report.axes("epc", f"{prefix}Expected performance")

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,12 +17,13 @@ from ..photos import sample_names
 from ..recipes import Recipe
 from ..verification import FaceVerifier
 from ._data import EYES, Data
-from ._evaluate import Located, evaluate_located, unfitted
+from ._evaluate import Located, evaluate_located
+from ._fitting import keeps_background, unfitted
 from ._fusion import add_fusion
 from ._grouping import group_labels
 from ._report import File, Folder, Report, report_outputs
 from ._result import Figures, PairResult, Result
-from ._result_report import as_list, build_report, by_system
+from ._result_report import as_list, build_report, by_system, check_baseline
 from ._search import Grid, full_names, search_located, search_table, settings_text
 from ._strangers import report_strangers
 from ._systems import System, locate_for_each, make_systems
@@ -38,6 +39,8 @@ def report_recipe(
     by: str | Sequence[str] = (),
     detector: str | None = None,
     fused: bool = False,
+    baseline: str | None = None,
+    tuning_folds: Sequence[int] = (0, 1, 2),
     background: tuple[np.ndarray, np.ndarray | None] | None = None,
     seed: int = 0,
     out: Folder | None = None,
@@ -67,6 +70,11 @@ def report_recipe(
         unless the data was loaded with ``eyes="cropped"``.
     fused : bool, default=False
         Add the systems' fusion.
+    baseline : str, optional
+        The system that the others are tested against; by default the best.
+    tuning_folds : list of int, default=(0, 1, 2)
+        With a grid and pairs, the folds to search on, numbered from 0. The report is on
+        the others.
     background : (X, y), optional
         Photos of many other people, for a network of your own to make its population
         model from.
@@ -109,17 +117,20 @@ def report_recipe(
         # A job of its own, so that a report in the same folder does not clear it away.
         saving = Outputs(Path(save_to).parent, [*job, "model"], inputs)
         saving.check(Path(save_to).name)
-    _check_options(systems, protocol, grid, n_folds, far, by, fused)
+    _check_options(systems, protocol, grid, n_folds, far, by)
+    check_baseline(baseline, [*systems, *["fused"] * fused])
 
     results: dict[str, Result | PairResult] = {}
     details: dict[str, Figures] = {}
     for name, located in locate_for_each(systems, protocol).items():
-        model = unfitted(systems[name].model)
+        model, reported = systems[name].model, protocol
         choice: Figures = {"best_params": {}, "search": []}
-        if grid and isinstance(protocol, Protocol):
-            choice = _search(model, grid, protocol, located, n_folds)
-            model.set_params(**choice["best_params"])
-        results[name] = evaluate_located(model, protocol, located, far)
+        if grid:
+            tuned, seen, reported, located = _divide(protocol, located, tuning_folds)
+            best, tried = search_located(model, grid, tuned, seen, n_folds)
+            model = unfitted(model).set_params(**best)
+            choice = {"best_params": best, "search": tried}
+        results[name] = evaluate_located(model, reported, located, far)
         eyes, settings = _eyes(systems[name], data), _settings(model)
         details[name] = {"recipe": name, "eyes": eyes, "settings": settings} | choice
     if fused:
@@ -132,6 +143,7 @@ def report_recipe(
         by,
         draw=outputs is not None,
         details=details,
+        baseline=baseline,
         prefix="Synthetic faces: " if is_synthetic else "",
     )
     report.results |= {"data": data.name, "synthetic": is_synthetic, "seed": seed}
@@ -140,6 +152,11 @@ def report_recipe(
     )
     _add_left_out(report, protocol)
     if grid:
+        if isinstance(protocol, PairProtocol):
+            n_folds, numbers = len(tuning_folds), listing(f + 1 for f in tuning_folds)
+            report.notes.append(
+                f"Folds {numbers} chose the settings, and are left out."
+            )
         report.tables.insert(0, search_table(details, n_folds))
     if outputs:
         report.write(outputs)
@@ -169,34 +186,38 @@ def _check_options(
     n_folds: int | None,
     far: float | None,
     by: str | Sequence[str],
-    fused: bool,
 ) -> None:
-    is_pairs = isinstance(protocol, PairProtocol)
     if far is not None:
         check_far(far)
     if n_folds is not None and not grid:
         raise ValueError("Folds are for a search, and there is no grid.")
-    if is_pairs and (grid or fused):
-        raise ValueError(
-            "A search or a fusion needs an evaluation split; pairs have none."
-        )
     for system in systems.values():
         full_names(system.model, grid or {})
     for column in as_list(by):
         group_labels(column, protocol.attributes, sample_names(protocol.X))
 
 
-def _search(
-    model: BaseEstimator,
-    grid: Grid,
-    protocol: Protocol,
-    located: Located,
-    n_folds: int | None,
-) -> Figures:
-    rows = protocol.splits != "test"
-    development = Located(located.X[rows], located.found[rows])
-    best, tried = search_located(model, grid, protocol, development, n_folds)
-    return {"best_params": best, "search": tried}
+def _divide(
+    protocol: Any, located: Located, tuning_folds: Sequence[int]
+) -> tuple[Any, Located, Any, Located]:
+    """Return the protocol and the faces to search on, and those to report on."""
+    if isinstance(protocol, Protocol):
+        rows = protocol.is_development
+        return (
+            protocol,
+            Located(located.X[rows], located.found[rows]),
+            protocol,
+            located,
+        )
+    others = [fold for fold in range(protocol.n_folds) if fold not in tuning_folds]
+    if min(len(others), len(tuning_folds)) < 2:
+        raise ValueError("A search on pairs needs two folds to tune on, and two more.")
+    numbered = protocol.with_samples(np.arange(len(protocol.X)))
+    parts: list[Any] = []
+    for folds in tuning_folds, others:
+        rows = numbered.select(folds).X
+        parts += protocol.select(folds), Located(located.X[rows], located.found[rows])
+    return tuple(parts)
 
 
 def _settings(model: BaseEstimator) -> Figures:
@@ -213,7 +234,9 @@ def _notes(system: System, details: Figures) -> list[str]:
         notes = [f"Eyes: located by {type(system.detector).__name__}."]
     else:
         notes = [EYES[details["eyes"]]]
-    if system.file and system.file.suffix.lower() != ".onnx":
+    if keeps_background(system.model):
+        notes.append("The model keeps the background that it was trained on.")
+    elif system.file and system.file.suffix.lower() != ".onnx":
         notes.append("The saved model gave the settings; it was fitted again here.")
     if details["search"]:
         notes.append(

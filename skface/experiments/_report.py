@@ -1,6 +1,7 @@
 """A report: tables, figures and pictures, written as files and as one HTML page."""
 
 import base64
+import html
 import io
 import json
 import os
@@ -97,6 +98,11 @@ class Report:
 
     def __post_init__(self) -> None:
         self._with_faces: set[str] = set()
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        tables = "".join(table._repr_html_() for table in self.tables)
+        return f"<h3>{html.escape(self.title)}</h3>{notes}{tables}"
 
     def axes(self, name: str, title: str, *, shows_faces: bool = False) -> "Axes":
         """Add a figure, which will be saved as PNG and as PDF.

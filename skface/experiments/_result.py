@@ -17,15 +17,26 @@ from ..metrics import (
     min_cllr,
     min_detection_cost,
 )
-from ..verification import OperatingPoint
+from ..verification import OperatingPoint, trials_needed
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FIGURES = ("far", "frr", "hter", "eer", "n_genuine", "n_impostor")
+_FIGURES = (
+    "far",
+    "frr",
+    "hter",
+    "eer",
+    "fta",
+    "fmr",
+    "fnmr",
+    "n_genuine",
+    "n_impostor",
+)
 
 #: The FARs at which a split's FRR is reported.
 REPORTED_FARS = (0.01, 0.001)
+_TAR_FARS = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +48,9 @@ class SplitResult:
     threshold : float
         The lowest score that is accepted.
     far, frr, hter : float
-        At the threshold.
+        At the threshold. A genuine probe with no face is a false rejection.
     eer : float
-        At this split's own best threshold, which makes it optimistic.
+        Of the trials that have scores, at this split's own threshold: it is optimistic.
     n_genuine, n_impostor : int
         Numbers of trials.
     trials : skface.metrics.Trials
@@ -121,6 +132,32 @@ class SplitResult:
         """The decision on each trial, as a bool array of shape (n_trials,)."""
         return self.trials.y_score >= self.thresholds
 
+    @property
+    def fta(self) -> float:
+        """The failure-to-acquire rate: the share of probes or pairs with no score."""
+        return self.trials.fta
+
+    @property
+    def fmr(self) -> float:
+        """The false match rate: the FAR among the trials that have a score."""
+        return self._share_accepted(~self.trials.y_true)
+
+    @property
+    def fnmr(self) -> float:
+        """The false non-match rate: the FRR among the trials that have a score."""
+        return 1 - self._share_accepted(self.trials.y_true)
+
+    @cached_property
+    def tar_at_far(self) -> dict[float, float]:
+        """The true-accept rate at each FAR from 1e-1 to 1e-6 that the trials allow."""
+        curve = Curve(self.trials.y_true, self.trials.y_score)
+        fars = [far for far in _TAR_FARS if self.n_impostor >= trials_needed(far)]
+        return {far: 1 - float(curve.frr(curve.far_threshold(far))) for far in fars}
+
+    def _share_accepted(self, is_kind: np.ndarray) -> float:
+        is_counted = is_kind & (self.trials.y_score > -np.inf)
+        return float(self.accepted[is_counted].sum() / max(is_counted.sum(), 1))
+
     @cached_property
     def intervals(self) -> Intervals:
         """95% intervals for the three rates, from a bootstrap over people."""
@@ -143,6 +180,7 @@ class SplitResult:
                 str(far): float(curve.frr(curve.far_threshold(far)))
                 for far in REPORTED_FARS
             },
+            "tar_at_far": {f"{far:g}": tar for far, tar in self.tar_at_far.items()},
             "min_detection_cost": min_detection_cost(*trials),
             "cllr": cost if np.isfinite(cost) else None,
             "min_cllr": min_cllr(*trials),
@@ -163,11 +201,17 @@ class _Splits:
     """What follows from a result's splits."""
 
     splits: Any
+    to_dict: Any
 
     @property
     def reported(self) -> SplitResult:
         """The split to report on: test if there is one, and otherwise evaluation."""
         return list(self.splits.values())[-1]
+
+    def _repr_html_(self) -> str:
+        from ._result_report import rates_table
+
+        return rates_table(self.to_dict())._repr_html_()
 
     def to_frame(self) -> "pd.DataFrame":
         """Return the rates as a table. This needs pandas.
@@ -198,7 +242,7 @@ class Result(_Splits):
     evaluation, test : SplitResult
         ``test`` is None if only evaluation scores were given.
     classes : ndarray of shape (n_clients,), optional
-        The columns of the splits' ``scores``.
+        The columns of the test split's ``scores``.
     no_face : tuple of str, default=()
         Images in which no face was found.
     estimator : estimator, optional

@@ -7,63 +7,20 @@ from itertools import combinations
 
 import numpy as np
 
-from .._validation import listing
+from .._validation import check_choice, listing
 from ..metrics import Trials, compare_systems, rank_k_rate
 from ..verification import trials_needed
 from ._grouping import group_figures, group_title, groups_table
 from ._plots import add_curves, add_group_figures, add_pictures, identification_data
-from ._report import Folder, Report, report_outputs
+from ._report import Report
 from ._result import REPORTED_FARS, Figures, PairResult, Result, Results
 from ._table import Table, p_text, percent, percent_range, percent_within, rate_columns
 
 _LONGEST_STEM = 60
+_FAILURE_RATES = {"fta": "Failure to acquire", "fmr": "FMR", "fnmr": "FNMR"}
 _NO_FACE_EFFECT = (
     "A client's probe then counts as a false rejection, and an impostor's is left out."
 )
-
-
-def report_results(
-    results: Result | PairResult | Results,
-    *,
-    by: str | Sequence[str] = (),
-    title: str = "Face verification",
-    out: Folder | None = None,
-) -> Report:
-    """Report on one result, or compare several.
-
-    Parameters
-    ----------
-    results : Result, PairResult, or dict of str to either
-        From :func:`evaluate` with any estimator, :func:`fuse` or
-        :meth:`Result.from_trials`. Several must be from the same trials.
-    by : str or list of str, default=()
-        Give errors by each of these: one of the protocol's attributes, or a regular
-        expression whose one group is searched for in each probe's name.
-    title : str, default="Face verification"
-        The heading.
-    out : path-like, optional
-        A folder for the page, the tables, the figures and the scores.
-
-    Returns
-    -------
-    report : Report
-        The findings. It has figures only with ``out``.
-
-    Examples
-    --------
-    >>> from skface import evaluate, make_recipe
-    >>> from skface.datasets import make_faces, make_protocol
-    >>> protocol = make_protocol(*make_faces(10, 6, random_state=0))
-    >>> report = report_results(evaluate(make_recipe("gmm-40x32"), protocol))
-    >>> report.tables[0].rows[0]
-    ['Genuine trials', '14', '14']
-    """
-    named = dict(results) if isinstance(results, Mapping) else {"system": results}
-    outputs = None if out is None else report_outputs(out, [title, *named])
-    report = build_report(title, named, by, draw=outputs is not None)
-    if outputs:
-        report.write(outputs)
-    return report
 
 
 def build_report(
@@ -74,12 +31,14 @@ def build_report(
     draw: bool,
     details: Mapping[str, Figures] | None = None,
     prefix: str = "",
+    baseline: str | None = None,
 ) -> Report:
     """Make the report. ``details`` join each system's JSON; ``prefix`` heads plots."""
     if len({tuple(result.splits) for result in results.values()}) != 1:
         raise ValueError(
             "A report needs at least one result, and the same splits in all."
         )
+    check_baseline(baseline, results)
     systems = {name: _figures(result) for name, result in results.items()}
     for name, more in (details or {}).items():
         systems[name] |= more
@@ -88,13 +47,17 @@ def build_report(
         report = Report(title, systems[first_name])
         report.tables.append(rates_table(report.results))
     else:
-        tests = paired_tests(results)
+        tests = paired_tests(results, baseline)
         report = Report(title, {"systems": systems, "comparisons": tests})
-        report.tables.append(systems_table(systems, tests, list(first.splits)[-1]))
-        if len(results) > 2:
+        report.tables.append(
+            systems_table(systems, tests, list(first.splits)[-1], baseline)
+        )
+        if len(results) > 2 and baseline is None:
             report.tables.append(tests_table(tests))
     if isinstance(first, PairResult):
-        report.tables.append(folds_table(systems))
+        report.tables.append(folds_table(systems, first))
+    if first.reported.tar_at_far:
+        report.tables.append(tar_table(results))
     report.notes += by_system(
         {name: result_notes(results[name], systems[name]) for name in results}
     )
@@ -105,6 +68,12 @@ def build_report(
             report.scores |= score_files(result, f"{stem}-" if len(results) > 1 else "")
     _add_groups(report, results, systems, by, draw)
     return report
+
+
+def check_baseline(baseline: str | None, names: Collection[str]) -> None:
+    """Require a baseline, if there is one, to be among the systems."""
+    if baseline is not None:
+        check_choice(baseline, "baseline", names)
 
 
 def _add_groups(
@@ -229,10 +198,28 @@ def rates_table(figures: Figures) -> Table:
         "Minimum detection cost": lambda split: f"{split['min_detection_cost']:.3f}",
         "Minimum Cllr": lambda split: f"{split['min_cllr']:.3f}",
     }
+    if any(split["fta"] for split in splits.values()):
+        lines |= {title: partial(_rate, key) for key, title in _FAILURE_RATES.items()}
     rows = [[name, *map(cell, splits.values())] for name, cell in lines.items()]
     if "accuracy" in figures:
         rows.insert(0, ["Accuracy ± standard error", _accuracy(figures)])
     return Table("rates", "Error rates", ["", *splits], rows)
+
+
+def tar_table(results: Results) -> Table:
+    """Tabulate each system's true-accept rates at fixed FARs."""
+    rates = {name: result.reported.tar_at_far for name, result in results.items()}
+    fars = min(rates.values(), key=len)
+    rows = [
+        [f"{far:.0e}".replace("-0", "-"), *(percent(r[far]) for r in rates.values())]
+        for far in fars
+    ]
+    header = ["FAR", *(rates if len(rates) > 1 else ["TAR"])]
+    return Table("tar", "True-accept rate at a FAR", header, rows)
+
+
+def _rate(key: str, split: Figures) -> str:
+    return percent(split[key])
 
 
 def _with_interval(rate: str, split: Figures) -> str:
@@ -248,21 +235,26 @@ def _accuracy(figures: Figures) -> str:
     return f"{percent(figures['accuracy'])} ± {100 * figures['standard_error']:.2f}"
 
 
-def folds_table(systems: Mapping[str, Figures]) -> Table:
+def folds_table(systems: Mapping[str, Figures], result: PairResult) -> Table:
     """Tabulate each system's accuracy in each fold of a pair benchmark."""
+    firsts = np.unique(result.folds, return_index=True)[1]
+    names = result.test.trials.attributes["fold"][firsts].tolist()
     columns = [figures["fold_accuracies"] for figures in systems.values()]
     rows = [
-        [str(fold), *map(percent, accuracies)]
-        for fold, accuracies in enumerate(zip(*columns, strict=True), 1)
+        [fold, *map(percent, accuracies)]
+        for fold, *accuracies in zip(names, *columns, strict=True)
     ]
     return Table("folds", "Accuracy by fold", ["Fold", *systems], rows)
 
 
-def paired_tests(results: Results) -> list[Figures]:
-    """Compare every two systems' HTERs, the worse first."""
+def paired_tests(results: Results, baseline: str | None = None) -> list[Figures]:
+    """Compare each system's HTER with the baseline's, or with each better one's."""
     splits = {name: result.reported for name, result in results.items()}
     tests: list[Figures] = []
-    for better, worse in combinations(sorted(splits, key=lambda n: splits[n].hter), 2):
+    pairs = list(combinations(sorted(splits, key=lambda n: splits[n].hter), 2))
+    if baseline is not None:
+        pairs = [(baseline, name) for name in splits if name != baseline]
+    for better, worse in pairs:
         first, second = splits[worse], splits[better]
         try:
             comparison = compare_systems(
@@ -285,10 +277,14 @@ def holm(p_values: list[float]) -> list[float]:
 
 
 def systems_table(
-    systems: Mapping[str, Figures], tests: list[Figures], split_name: str
+    systems: Mapping[str, Figures],
+    tests: list[Figures],
+    split_name: str,
+    baseline: str | None = None,
 ) -> Table:
-    """Tabulate the systems side by side, each tested against the best."""
-    best = tests[0]["second"]
+    """Tabulate the systems side by side, each tested against the baseline or best."""
+    best, word = tests[0]["second"], "best" if baseline is None else "baseline"
+    has_failures = any(figures[split_name]["fta"] for figures in systems.values())
     against_best = {test["first"]: test for test in tests if test["second"] == best}
     has_ranks = all("rank_1" in figures[split_name] for figures in systems.values())
     cells, records = [], []
@@ -304,22 +300,23 @@ def systems_table(
         for rate, interval in split["intervals"].items():
             record |= rate_columns(rate, split[rate], interval)
         record["eer"] = split["eer"]
+        for key, title in _FAILURE_RATES.items() if has_failures else ():
+            row[title], record[key] = percent(split[key]), split[key]
         if has_ranks:
             row["Rank 1"], record["rank_1"] = percent(split["rank_1"]), split["rank_1"]
         if test is None:
-            row |= {"Above the best": "best", "p": ""}
-            record |= rate_columns("above_best") | {"p_holm": None}
+            row |= {f"Above the {word}": word, "p": ""}
+            record |= rate_columns(f"above_{word}") | {"p_holm": None}
         else:
             gap, p_value = (test["difference"], test["interval"]), test["p_holm"]
-            row |= {"Above the best": percent_within(*gap), "p": p_text(p_value)}
-            record |= rate_columns("above_best", *gap) | {"p_holm": p_value}
+            row |= {f"Above the {word}": percent_within(*gap), "p": p_text(p_value)}
+            record |= rate_columns(f"above_{word}", *gap) | {"p_holm": p_value}
         cells.append(row)
         records.append(record)
     note = (
         "Brackets hold 95% intervals, from a bootstrap over people. Each HTER is set "
-        "against the lowest on the trials that both systems have. p is two-sided, "
-        "from 2,000 draws, and adjusted by Holm's method for comparing every two "
-        "systems."
+        f"against the {word} system's on the trials that both have. p is two-sided, "
+        "from 2,000 draws, and adjusted by Holm's method for the number of tests."
     )
     rows = [list(row.values()) for row in cells]
     return Table("systems", f"Systems, {split_name}", [*cells[0]], rows, note, records)

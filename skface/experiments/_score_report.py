@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import starmap, zip_longest
 from pathlib import Path
 
 from .._validation import listing
@@ -19,6 +20,8 @@ def report_scores(
     far: float | None = None,
     by: str | Sequence[str] = (),
     fused: bool = False,
+    baseline: str | None = None,
+    trials: Sequence[File] = (),
     out: Folder | None = None,
 ) -> Report:
     """Report on one system's score files, or compare several systems'.
@@ -36,6 +39,10 @@ def report_scores(
         Give errors by each of these; see :func:`report_results`.
     fused : bool, default=False
         Add the systems' fusion.
+    baseline : str, optional
+        The system that the others are tested against; by default the best.
+    trials : list of path-like, default=()
+        For Kaldi's scores, the trial list of each split; see :func:`load_scores`.
     out : path-like, optional
         A folder for the page, the tables, the figures and the scores.
 
@@ -50,13 +57,15 @@ def report_scores(
     systems = {name: _paths(files, test) for name, files in given.items()}
     inputs = [path for paths in systems.values() for path in paths]
     outputs = None if out is None else report_outputs(out, ["metrics", *inputs], inputs)
-    results = {name: _load(paths, far) for name, paths in systems.items()}
+    results = {name: _load(paths, trials, far) for name, paths in systems.items()}
     if fused:
         add_fusion(results, far)
 
     title = f"Scores in {listing(inputs)}"
     details = {name: {"files": list(map(str, systems[name]))} for name in systems}
-    report = build_report(title, results, by, draw=bool(outputs), details=details)
+    report = build_report(
+        title, results, by, draw=bool(outputs), details=details, baseline=baseline
+    )
     report.notes += _cautions(systems, results)
     if outputs:
         if outputs.folder.resolve() in [path.resolve().parent for path in inputs]:
@@ -73,8 +82,10 @@ def _paths(files: File | Sequence[File], test: File | None) -> list[Path]:
     return paths
 
 
-def _load(paths: list[Path], far: float | None) -> Result:
-    evaluation, *test = map(load_scores, paths)
+def _load(paths: list[Path], trials: Sequence[File], far: float | None) -> Result:
+    if trials and len(trials) != len(paths):
+        raise ValueError(f"Give a trial list for each of {listing(paths)}.")
+    evaluation, *test = starmap(load_scores, zip_longest(paths, trials))
     return Result.from_trials(evaluation, test[0] if test else None, far)
 
 

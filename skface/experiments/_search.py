@@ -13,11 +13,12 @@ from .._folds import OpenSetKFold
 from .._parallel import tracked
 from .._pipelines import steps_of
 from .._validation import listing
-from ..datasets import Protocol
+from ..datasets import PairProtocol, Protocol
 from ..detection import Detector
 from ..metrics import Trials, equal_error_rate
-from ..verification import FaceVerifier, OpenSetClassifier
+from ..verification import FaceVerifier, fit_for_pairs, pair_scores
 from ._evaluate import Located, locate, score_matrix, which_face
+from ._fitting import fit_clients, keeps_background, unfitted
 from ._result import Figures
 from ._shared import share_features
 from ._table import Table, percent
@@ -29,7 +30,7 @@ Settings = dict[str, Any]
 def search(
     estimator: BaseEstimator,
     grid: Grid,
-    protocol: Protocol,
+    protocol: Protocol | PairProtocol,
     *,
     n_folds: int | None = None,
     detector: Detector | None = None,
@@ -46,8 +47,9 @@ def search(
     grid : dict of str to list
         Every combination is tried. A parameter may be named by its last part, such
         as ``n_gaussians``, where only one has that name.
-    protocol : Protocol
-        Each candidate is fitted on train, and measured on evaluation.
+    protocol : Protocol or PairProtocol
+        Each candidate is fitted on train, and measured on evaluation. Pairs are
+        cross-validated over all their folds, so ``select`` those to tune on.
     n_folds : int, optional
         Instead, average over so many folds of an :class:`OpenSetKFold` of those two
         splits, which is steadier on little data.
@@ -61,9 +63,9 @@ def search(
     tried : list of dict
         The ``params`` and the ``eer`` of each candidate.
     """
-    if not isinstance(protocol, Protocol):
-        raise TypeError("A search needs a Protocol, whose evaluation split it uses.")
-    X, _ = protocol.development
+    if not isinstance(protocol, Protocol | PairProtocol):
+        raise TypeError("A search needs a Protocol or a PairProtocol.")
+    X = protocol.X if isinstance(protocol, PairProtocol) else protocol.development[0]
     located = locate(estimator, X, detector, which_face(estimator, protocol))
     return search_located(estimator, grid, protocol, located, n_folds)
 
@@ -83,18 +85,25 @@ def full_names(estimator: BaseEstimator, grid: Grid) -> Grid:
 def search_located(
     estimator: BaseEstimator,
     grid: Grid,
-    protocol: Protocol,
+    protocol: Protocol | PairProtocol,
     development: Located,
     n_folds: int | None,
 ) -> tuple[Settings, list[Settings]]:
     """Do the rest of :func:`search`, once the faces are found."""
     candidates = list(ParameterGrid(full_names(estimator, grid)))
-    subjects = protocol.subjects[protocol.splits != "test"]
-    cv = protocol.cv if n_folds is None else OpenSetKFold(n_folds)
-    by_fold = [
-        list(_errors(estimator, candidates, development, subjects, train, held_out))
-        for train, held_out in cv.split(development.X, subjects)
-    ]
+    if keeps_background(estimator) and not getattr(estimator, "pretrained", False):
+        raise ValueError(
+            "A search trains every candidate afresh, and would drop the model's "
+            "background. Put those people in the protocol's split 'background'."
+        )
+    if isinstance(protocol, PairProtocol):
+        if n_folds is not None:
+            raise ValueError("Pairs have their own folds, so a search takes no number.")
+        by_fold = list(_pair_errors(estimator, candidates, protocol, development))
+    else:
+        by_fold = list(
+            _claim_errors(estimator, candidates, protocol, development, n_folds)
+        )
     errors = np.mean(by_fold, axis=0)
     tried = [
         {"params": params, "eer": float(eer)}
@@ -103,35 +112,78 @@ def search_located(
     return candidates[errors.argmin()], tried
 
 
-def _errors(
+def _pair_errors(
     estimator: BaseEstimator,
     candidates: list[Settings],
+    protocol: PairProtocol,
     located: Located,
-    y: np.ndarray,
-    train: np.ndarray,
-    held_out: np.ndarray,
-) -> Iterator[float]:
-    """Yield each candidate's EER on one fold."""
-    X, found = located
-    classes, train = np.unique(y[train]), train[found[train]]
-    X_train, probes = X[train], X[held_out[found[held_out]]]
-    model, names = clone(estimator), list(candidates[0])
+) -> Iterator[list[float]]:
+    """Yield each fold's EERs, of candidates that are trained on other people."""
+    pairs = protocol.with_samples(located.X).indexed
+    for _, test in protocol.cv:
+        tried = pairs.take(test)
+        train = located.found & ~np.isin(pairs.subjects, tried.subjects)
+        X, y, errors = pairs.X[train], pairs.subjects[train], []
+        for candidate in _candidates(_sharing(estimator, candidates), candidates):
+            scores = pair_scores(fit_for_pairs(candidate, X, y), tried)
+            errors.append(equal_error_rate(protocol.same[test], scores))
+        yield errors
+
+
+def _claim_errors(
+    estimator: BaseEstimator,
+    candidates: list[Settings],
+    protocol: Protocol,
+    located: Located,
+    n_folds: int | None,
+) -> Iterator[list[float]]:
+    """Yield each fold's EERs, of clients against strangers."""
+    (X, found), y = located, protocol.subjects[protocol.is_development]
+    splits = protocol.splits[protocol.is_development]
+    rows, is_background = np.flatnonzero(splits != "background"), splits == "background"
+    folds = [
+        (np.flatnonzero(splits == "train"), np.flatnonzero(splits == "evaluation"))
+    ]
+    if n_folds is not None:
+        folds = [
+            (rows[a], rows[b]) for a, b in OpenSetKFold(n_folds).split(rows, y[rows])
+        ]
+    background = X[found & is_background], y[found & is_background]
+    for train, held_out in folds:
+        classes, train = np.unique(y[train]), train[found[train]]
+        X_train, probes = X[train], X[held_out[found[held_out]]]
+        model, errors = _sharing(estimator, candidates), []
+        if isinstance(model, Pipeline) and not is_background.any():
+            n_shared = min(_count_untouched(model, list(candidates[0])), len(model) - 1)
+            if shared := model[:n_shared]:
+                X_train = shared.fit_transform(X_train, y[train])
+                model, probes = model[n_shared:], shared.transform(probes)
+        for candidate in _candidates(model, candidates):
+            # A step may write to its input, which the next candidate needs as it was.
+            fitted = fit_clients(candidate, (copy(X_train), y[train]), background)
+            scores = score_matrix(fitted, copy(probes), found[held_out], classes)
+            trials = Trials.from_scores(
+                y[held_out], scores, classes, every_claim=protocol.every_claim
+            )
+            errors.append(equal_error_rate(trials.y_true, trials.y_score))
+        yield errors
+
+
+def _sharing(estimator: BaseEstimator, candidates: list[Settings]) -> BaseEstimator:
+    """Return a clone whose candidates share the features that they do not change."""
+    model, names = unfitted(estimator), list(candidates[0])
     if isinstance(model, FaceVerifier) and "features" not in names:
         inner = [n.partition("__")[2] for n in names if n.startswith("features__")]
         if n_shared := _count_untouched(model.features, inner):
             share_features(model, n_shared)
-    elif isinstance(model, Pipeline):
-        n_shared = min(_count_untouched(model, names), len(model) - 1)
-        if shared := model[:n_shared]:
-            X_train = shared.fit_transform(X_train, y[train])
-            model, probes = model[n_shared:], shared.transform(probes)
+    return model
+
+
+def _candidates(
+    model: BaseEstimator, candidates: list[Settings]
+) -> Iterator[BaseEstimator]:
     for params in tracked(candidates, len(candidates), "Searching"):
-        candidate = clone(model).set_params(**clone(params, safe=False))
-        # A step may write to its input, which the next candidate needs as it was.
-        fitted = OpenSetClassifier(candidate).fit(copy(X_train), y[train])
-        scores = score_matrix(fitted, copy(probes), found[held_out], classes)
-        trials = Trials.from_scores(y[held_out], scores, classes)
-        yield equal_error_rate(trials.y_true, trials.y_score)
+        yield clone(model).set_params(**clone(params, safe=False))
 
 
 def _count_untouched(estimator: BaseEstimator | None, parameters: list[str]) -> int:

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
 
 from .._parallel import slices
-from .._pipelines import Steps, last_step, learns, steps_of, transform
+from .._pipelines import Steps, last_step, learns, leaves, steps_of, transform
 from .._validation import object_array, stack_rows
 from ..networks import Network
-from ..photos import Face, exact_key
+from ..photos import Face, as_faces, exact_key
 from ..verification import FaceVerifier
 
 _MOST_KEPT_BYTES, _MOST_SENT_BYTES = 2**30, 2**25
@@ -25,6 +25,21 @@ def count_fixed(steps: Steps) -> int:
         if learns(step) or hasattr(step, "predict"):
             return i
     return len(steps)
+
+
+def do_fixed_work(
+    estimator: BaseEstimator, X: np.ndarray
+) -> tuple[BaseEstimator, np.ndarray]:
+    """Run the steps that learn nothing, once. Return the rest, and its input."""
+    model = clone(estimator)
+    if isinstance(model, FaceVerifier):
+        n_fixed = count_fixed(steps_of(model.features))
+        if n_fixed and not model.takes_numbers(X):
+            share_features(model, n_fixed).remember(X := as_faces(X))
+        return model, X
+    steps = steps_of(model)
+    n_fixed = count_fixed(steps)
+    return Pipeline(steps[n_fixed:]), transform(Pipeline(steps[:n_fixed]), X)
 
 
 def share_features(model: FaceVerifier, n_steps: int) -> "SharedFeatures":
@@ -115,6 +130,9 @@ class SharedFeatures(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = learns(self.memory.steps)
+        first = leaves(self.memory.steps)[0]
+        if hasattr(first, "__sklearn_tags__"):
+            tags.input_tags = get_tags(first).input_tags
         return tags
 
 

@@ -1,6 +1,7 @@
 """A table of results, and its CSV, Markdown and LaTeX."""
 
 import csv
+import html
 import io
 import re
 from collections.abc import Iterable
@@ -107,6 +108,20 @@ class Table:
     rows: list[list[str]]
     note: str = ""
     records: list[dict[str, object]] | None = None
+
+    def _repr_html_(self) -> str:
+        def row(cells: list[str], tag: str) -> str:
+            return (
+                "<tr>"
+                + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells)
+                + "</tr>"
+            )
+
+        rows = row(self.header, "th") + "".join(row(cells, "td") for cells in self.rows)
+        table = f"<table><caption>{html.escape(self.title)}</caption>{rows}</table>"
+        return (
+            f'<div class="tex2jax_ignore">{table}<p>{html.escape(self.note)}</p></div>'
+        )
 
     def to_csv(self) -> str:
         """Return CSV in which no text is taken for a formula.

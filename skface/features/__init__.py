@@ -3,12 +3,13 @@
 from ._dct import DCTMod2, DenseDCT
 from ._displays import EigenfacesDisplay, ReconstructionDisplay
 from ._eigenfaces import Eigenfaces
-from ._embedder import FaceEmbedder
+from ._embedder import ARCFACE_POINTS, FaceEmbedder
 from ._gradients import GradientHistograms
 from ._partwise import PartwiseLDA
 from ._supervectors import GMMSupervectors
 
 __all__ = [
+    "ARCFACE_POINTS",
     "DCTMod2",
     "DenseDCT",
     "Eigenfaces",

@@ -20,16 +20,15 @@ if TYPE_CHECKING:
 _SIDE = 112
 _CENTRE = (_SIDE - 1) / 2 * (1 + 1j)
 
-# Where ArcFace-style networks expect the five points, as x + iy.
-_POINTS = np.array(
-    [
-        38.2946 + 51.6963j,
-        73.5318 + 51.5014j,
-        56.0252 + 71.7366j,
-        41.5493 + 92.3655j,
-        70.7299 + 92.2041j,
-    ]
+#: Where ArcFace-style networks expect the five points.
+ARCFACE_POINTS = (
+    (38.2946, 51.6963),
+    (73.5318, 51.5014),
+    (56.0252, 71.7366),
+    (41.5493, 92.3655),
+    (70.7299, 92.2041),
 )
+_POINTS = np.array(ARCFACE_POINTS).view(complex).ravel()
 
 _TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 

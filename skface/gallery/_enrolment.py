@@ -24,7 +24,7 @@ _MANY_PEOPLE = 100
 
 def check_samples(model: FaceVerifier, X: Samples, eyes: str) -> np.ndarray:
     """Return what the model reads, with or without eyes as the gallery takes them."""
-    if model.features is None:
+    if model.takes_numbers(X):
         return model.validate(X if isinstance(X, list) else np.asarray(X))
     return model.validate(X if eyes == "auto" else choose_eyes(X, eyes, eyes)[0])
 

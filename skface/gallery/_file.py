@@ -36,25 +36,25 @@ def revision(path: Path) -> str:
     """Return what every change to a gallery changes, without loading it."""
     require(path)
     with _naming(path), _connect(path) as db:
-        return _stamp(path) if db is None else Store(db, str(path)).revision
+        return _stamp(path) if db is None else Store(db, str(path), []).revision
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Store]:
+def reading(path: Path, trusted: list) -> Iterator[Store]:
     """Yield the gallery as it is now."""
     require(path)
     with _naming(path), _connect(path) as db:
         if db is not None:
             db.execute("BEGIN")
         if db is not None and _version(db) == FORMAT_VERSION:
-            yield Store(db, str(path))
+            yield Store(db, str(path), trusted)
         else:
-            with _in_memory(path, db) as store:
+            with _in_memory(path, trusted, db) as store:
                 yield store
 
 
 @contextmanager
-def writing(path: Path, erases: bool = False) -> Iterator[Store]:
+def writing(path: Path, trusted: list, erases: bool = False) -> Iterator[Store]:
     """Yield the gallery, or an empty store, and keep all that is done to it or none."""
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise ValueError(f"{path}: a gallery is one file, in a folder that exists.")
@@ -65,14 +65,14 @@ def writing(path: Path, erases: bool = False) -> Iterator[Store]:
                 # Readers wait only for the commit, if no page is written before it.
                 db.execute("PRAGMA cache_spill = OFF")
                 db.execute("BEGIN IMMEDIATE")
-                yield (store := upgrade(Store(db, str(path)), _version(db)))
+                yield (store := upgrade(Store(db, str(path), trusted), _version(db)))
                 if erases := erases or bool(store.get("needs_vacuum")):
                     store.set(needs_vacuum=1)
                 db.execute("COMMIT")
                 if erases:
                     _vacuum(store)
                 return
-        with _replacing(path, erases) as store:
+        with _replacing(path, trusted, erases) as store:
             yield store
 
 
@@ -97,7 +97,7 @@ def _vacuum(store: Store) -> None:
 
 
 @contextmanager
-def _replacing(path: Path, erases: bool) -> Iterator[Store]:
+def _replacing(path: Path, trusted: list, erases: bool) -> Iterator[Store]:
     """Make the database, or convert a saved model, unless another writer just has."""
     from filelock import FileLock  # Slow to import, and seldom needed.
 
@@ -106,7 +106,7 @@ def _replacing(path: Path, erases: bool) -> Iterator[Store]:
     with without_forks(), FileLock(lock), _connect(path) as db:
         if db is None:
             remove_partial_writes(path)
-            with _in_memory(path) as store:
+            with _in_memory(path, trusted) as store:
                 yield store
                 store.db.execute("VACUUM")
                 with atomic_write(path) as file:
@@ -116,7 +116,7 @@ def _replacing(path: Path, erases: bool) -> Iterator[Store]:
     with suppress(OSError):
         lock.unlink()
     if db is not None:
-        with writing(path, erases) as store:
+        with writing(path, trusted, erases) as store:
             yield store
 
 
@@ -159,19 +159,21 @@ def _version(db: sqlite3.Connection) -> int:
 
 
 @contextmanager
-def _in_memory(path: Path, older: sqlite3.Connection | None = None) -> Iterator[Store]:
+def _in_memory(
+    path: Path, trusted: list, older: sqlite3.Connection | None = None
+) -> Iterator[Store]:
     """Yield an older database or a saved model in today's format, or an empty store."""
     with (
         without_forks(),
         closing(sqlite3.connect(":memory:", isolation_level=None)) as db,
     ):
-        store = Store(db, str(path))
+        store = Store(db, str(path), trusted)
         if older:
             older.backup(db)
             upgrade(store, _version(db))
         elif exists(path):
             stamp = _stamp(path)
-            import_model(store, load(path))
+            import_model(store, load(path, trusted))
             store.set(revision=stamp, model_revision=stamp, origin=stamp)
         yield store
 

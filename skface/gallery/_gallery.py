@@ -18,6 +18,7 @@ from .._names import clean_names
 from .._options import option
 from .._validation import object_array
 from ..detection import FaceTable
+from ..persistence import Trusted
 from ..photos import Face, PhotoLike, Samples, fingerprint
 from ..recipes import Recipe, recipe_name, resolve_recipe
 from ..verification import Decision, FaceVerifier
@@ -43,6 +44,8 @@ class Gallery:
     path : path
         The file, which the first :meth:`enroll` makes. It may also be a calibrated
         :class:`FaceVerifier` that :func:`save` wrote.
+    trusted : list of class or str, default=()
+        The classes from outside skface that its model may use; see :func:`load`.
 
     See Also
     --------
@@ -56,13 +59,14 @@ class Gallery:
     'Ada'
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], trusted: Trusted = ()) -> None:
         self.path = Path(path)
+        self.trusted = [trusted] if isinstance(trusted, str | type) else list(trusted)
         self._snapshot: Snapshot | None = None
         self._loading = Lock()
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return type(self), (self.path.absolute(),)
+    def __reduce__(self) -> tuple[type, tuple[Path, list]]:
+        return type(self), (self.path.absolute(), self.trusted)
 
     def __contains__(self, name: object) -> bool:
         return _file.exists(self.path) and name in self._current()
@@ -80,7 +84,7 @@ class Gallery:
             templates = verifier.templates_[columns]
             verifier.clear().set_templates(labels, templates)
         model.margins_ = {names[n]: margin for n, margin in model.margins_.items()}
-        with _file.reading(self.path) as store:
+        with _file.reading(self.path, self.trusted) as store:
             model.client_images_ = store.fingerprints()
         return model
 
@@ -132,10 +136,12 @@ class Gallery:
         """
         if not _file.exists(self.path):
             given = recipe or "sface"
-            model, source = new_model(given, eyes, far, background)
+            if recipe_name(given) == "custom":
+                given = resolve_recipe(given, trusted=self.trusted)
+            model, source = new_model(given, eyes, far, background, X)
             first = Enrolment.read(model, X, y, source)
             model, covered = first_model(model, given, first, background, force)
-            with _file.writing(self.path) as store:
+            with _file.writing(self.path, self.trusted) as store:
                 if store.is_new:  # Or else another writer has just made it.
                     store.create(model, recipe=recipe_name(given), eyes=source)
                     empty = Snapshot.load(store)
@@ -340,14 +346,14 @@ class Gallery:
         with without_forks(), self._loading:
             snapshot = self._snapshot
             if snapshot is None or snapshot.revision != _file.revision(self.path):
-                with _file.reading(self.path) as store:
+                with _file.reading(self.path, self.trusted) as store:
                     snapshot = self._snapshot = Snapshot.load(store, snapshot)
         return snapshot
 
     @contextmanager
     def _changing(self, erases: bool = False) -> Iterator[tuple[Store, Snapshot]]:
         """Yield a gallery that exists for one transaction, with its snapshot."""
-        with _file.writing(self.path, erases) as store:
+        with _file.writing(self.path, self.trusted, erases) as store:
             _file.require(self.path)
             yield store, Snapshot.load(store, self._snapshot)
 
@@ -368,7 +374,9 @@ class Gallery:
         """Refuse settings other than those that the gallery was made with."""
         model, name = snapshot.model, recipe and recipe_name(recipe)
         if recipe and name == "custom":
-            is_same = _settings(resolve_recipe(recipe)) == _settings(model)
+            is_same = _settings(
+                resolve_recipe(recipe, trusted=self.trusted)
+            ) == _settings(model)
             name = snapshot.recipe if is_same else "another"
         for key, asked, own in [
             ("recipe", name, snapshot.recipe),

@@ -55,8 +55,8 @@ class StoredFace(NamedTuple):
 class Store:
     """A gallery's database, inside one transaction."""
 
-    def __init__(self, db: sqlite3.Connection, name: str) -> None:
-        self.db, self.name = db, name
+    def __init__(self, db: sqlite3.Connection, name: str, trusted: list[Any]) -> None:
+        self.db, self.name, self.trusted = db, name, trusted
         self._layout: list[Any] | None = None
         db.create_function("checksum", -1, _checksum)
 
@@ -104,10 +104,12 @@ class Store:
         self.convert_templates(lambda templates: templates, has_owners=False)
 
     def get_model(self) -> FaceVerifier:
-        return read(io.BytesIO(self.get("model")), self.name)
+        return read(io.BytesIO(self.get("model")), self.name, self.trusted)
 
     def set_model(self, model: FaceVerifier) -> None:
-        dump(model, file := io.BytesIO())
+        # What the caller has put in the file, the caller trusts.
+        foreign = dump(model, file := io.BytesIO())
+        self.trusted += [thing for thing in foreign if thing not in self.trusted]
         self.set(model=file.getvalue())
         self.touch("model_revision")
 

@@ -28,8 +28,9 @@ def new_model(
     eyes: str | None,
     far: float | None,
     background: Background | None = None,
+    X: Samples = ("a photo",),
 ) -> tuple[FaceVerifier, str]:
-    """Return a recipe's model as a gallery uses it, and where its eyes come from."""
+    """Return a model as a gallery of such samples uses it, and its source of eyes."""
     check_choice(eyes, "eyes", (None, "given", "auto", "cropped"))
     model = copy.copy(_face_verifier(recipe, locate_eyes=eyes in (None, "auto")))
     if background is not None:
@@ -39,9 +40,11 @@ def new_model(
             )
         model = with_background(model, *background)
     is_fitted_on_crops = model.is_ready and not (model.pretrained or model.has_eyes_)
-    eyes = "cropped" if model.features is None or is_fitted_on_crops else eyes or "auto"
+    eyes = "cropped" if model.takes_numbers(X) or is_fitted_on_crops else eyes or "auto"
     if eyes == "auto" and not model.pretrained:
-        model.detector = model.detector or EyeLocator()
+        parts = getattr(model.verifier, "systems", ())
+        detectors = filter(None, [model.detector, *(part.detector for part in parts)])
+        model.detector = next(detectors, None) or EyeLocator()
     elif not model.is_ready:
         model.detector = None
 

@@ -19,9 +19,14 @@ from ._rates import (
 )
 from ._score_files import load_scores, save_scores
 from ._scorers import eer_scorer, identification_scorer, make_verification_scorer
-from ._trials import Trials, client_columns, client_scores, common_trials
+from ._trials import Trials, client_columns, client_scores, common_trials, stack_trials
 from ._uncertainty import Interval, Intervals, compare_systems, confidence_intervals
-from ._verification_displays import DETDisplay, EPCDisplay, ScoreDistributionDisplay
+from ._verification_displays import (
+    DETDisplay,
+    EPCDisplay,
+    ROCDisplay,
+    ScoreDistributionDisplay,
+)
 
 __all__ = [
     "CMCDisplay",
@@ -31,6 +36,7 @@ __all__ = [
     "Interval",
     "Intervals",
     "OpenSetDisplay",
+    "ROCDisplay",
     "ScoreCalibrator",
     "ScoreDistributionDisplay",
     "Trials",
@@ -60,6 +66,7 @@ __all__ = [
     "open_set_rates",
     "rank_k_rate",
     "save_scores",
+    "stack_trials",
     "threshold_at_eer",
     "threshold_at_far",
 ]

@@ -23,6 +23,10 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
     C : float, default=100
         Inverse strength of the penalty on standardised scores, which keeps the
         weights finite when the two kinds of trial are separated.
+    allow_missing : bool, default=False
+        Take minus infinity for a system that has no score. Such a trial gets the mean
+        of the other systems' ratios, each calibrated alone, or minus infinity if there
+        is none.
 
     Attributes
     ----------
@@ -30,6 +34,8 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
         The weight of each system's score.
     intercept_ : float
         The offset.
+    alone_ : ndarray of shape (2, n_systems)
+        With ``allow_missing``, each system's weight and offset by itself.
     classes_ : ndarray of shape (2,)
         The labels of impostor and of genuine trials.
 
@@ -51,8 +57,9 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
     array([0, 1])
     """
 
-    def __init__(self, C: float = 100.0) -> None:
+    def __init__(self, C: float = 100.0, *, allow_missing: bool = False) -> None:
         self.C = C
+        self.allow_missing = allow_missing
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn a weight for each system, and an offset.
@@ -69,24 +76,18 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
         self : ScoreCalibrator
             The fitted calibrator.
         """
-        # Slow to import, and not needed to load a saved model.
-        from sklearn.linear_model import LogisticRegression
-
-        scores, _ = check_samples(self, X, reset=True)
+        scores, is_scored = self._validate(X, reset=True)
         rows, labels = check_labels(y, len(scores))
-        if len(np.unique(labels)) > 2:
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) > 2:
             raise ValueError("Only binary classification is supported: genuine or not.")
-        scores = scores[rows].astype(float)
-        mean, spread = scores.mean(axis=0), scores.std(axis=0)
-        spread[spread == 0] = 1
-        C = check_positive(self.C, "C")
-        model = LogisticRegression(
-            C=C, class_weight="balanced", solver="newton-cholesky", tol=1e-8
-        )
-        model.fit((scores - mean) / spread, labels)
-        self.classes_ = model.classes_
-        self.coef_ = model.coef_[0] / spread
-        self.intercept_ = float(model.intercept_[0] - mean @ self.coef_)
+        scores, is_scored = scores[rows].astype(float), is_scored[rows]
+        C, is_whole = check_positive(self.C, "C"), is_scored.all(axis=1)
+        self.coef_, self.intercept_ = _regress(scores[is_whole], codes[is_whole], C)
+        if self.allow_missing:
+            columns = zip(scores.T, is_scored.T, strict=True)
+            fits = [_regress(s[has, None], codes[has], C) for s, has in columns]
+            self.alone_ = np.transpose([(coef[0], offset) for coef, offset in fits])
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -103,7 +104,13 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
             Natural logarithms; above zero, genuine is the likelier.
         """
         check_is_fitted(self)
-        return check_samples(self, X, reset=False)[0] @ self.coef_ + self.intercept_
+        scores, is_scored = self._validate(X, reset=False)
+        ratios = scores @ self.coef_ + self.intercept_
+        if (is_partial := ~is_scored.all(axis=1)).any():
+            weights, offsets = self.alone_
+            alone = np.ma.array(scores * weights + offsets, mask=~is_scored)[is_partial]
+            ratios[is_partial] = alone.mean(axis=1).filled(-np.inf)
+        return ratios
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the likelier kind of each trial.
@@ -121,7 +128,31 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
         is_genuine = self.decision_function(X) > 0
         return self.classes_[is_genuine.astype(int)]
 
+    def _validate(self, X: ArrayLike, reset: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scores, with 0 for missing ones, and a mask of the others."""
+        if not self.allow_missing:
+            scores, _ = check_samples(self, X, reset=reset)
+            return scores, np.ones(scores.shape, bool)
+        is_scored = np.asarray(X) != -np.inf
+        return check_samples(self, np.where(is_scored, X, 0), reset=reset)[0], is_scored
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def _regress(scores: np.ndarray, y: np.ndarray, C: float) -> tuple[np.ndarray, float]:
+    """Return the weights and the offset, from a fit on standardised scores."""
+    # Slow to import, and not needed to load a saved model.
+    from sklearn.linear_model import LogisticRegression
+
+    mean, spread = scores.mean(axis=0), scores.std(axis=0)
+    if len(set(y.tolist())) == 2 and not spread.any():
+        return np.zeros_like(mean), 0.0
+    spread[spread == 0] = 1
+    model = LogisticRegression(
+        C=C, class_weight="balanced", solver="newton-cholesky", tol=1e-8
+    )
+    coef = model.fit((scores - mean) / spread, y).coef_[0] / spread
+    return coef, float(model.intercept_[0] - mean @ coef)

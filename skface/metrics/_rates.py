@@ -1,7 +1,8 @@
 """Error rates, and the thresholds that set them.
 
 ``y_true`` is true for a genuine trial. A claim is accepted when its score is at
-least the threshold. A score of minus infinity is always rejected.
+least the threshold. A score of minus infinity is a failure to acquire: it is always
+rejected, and takes no part in choosing a threshold.
 """
 
 from bisect import bisect_left
@@ -91,6 +92,16 @@ class _Sample:
         """Return the number, or the weight, of the scores below each threshold."""
         count: Any = self.scores.searchsorted(threshold)
         return count if self.cumulative is None else self.cumulative[count]
+
+    def scored(self) -> "_Sample":
+        """Return the sample without its failures to acquire, unless all are."""
+        n_failed = self.scores.searchsorted(-np.inf, "right")
+        if n_failed in (0, len(self.scores)):
+            return self
+        weights = (
+            None if self.cumulative is None else np.diff(self.cumulative)[n_failed:]
+        )
+        return _Sample(self.scores[n_failed:].copy(), weights)
 
     def previous(self, score: float) -> float:
         """Return the highest score below this one, or minus infinity."""
@@ -218,14 +229,14 @@ class Curve:
         return float(max(score, np.finfo(float).min))
 
     def eer_threshold(self) -> float:
-        """Return the midpoint that brings FAR and FRR closest.
+        """Return the midpoint that brings the rates of the scored trials closest.
 
         Returns
         -------
         threshold : float
             Of two that are equally close, the higher.
         """
-        genuine, impostor = self.genuine, self.impostor
+        genuine, impostor = self.genuine.scored(), self.impostor.scored()
 
         def gap(threshold: float) -> float:
             """FRR - FAR, cross-multiplied so that equal gaps are exactly equal."""
@@ -238,6 +249,16 @@ class Curve:
             crossing = bisect_left(scores, 0.0, key=gap)
             candidates.extend(scores[max(crossing - 1, 0) : crossing + 1])
         return self.midpoint_below(min(candidates, key=lambda t: (abs(gap(t)), -t)))
+
+    def hter_at_eer(self) -> float:
+        """Return the HTER at :meth:`eer_threshold`, which is what searches minimise.
+
+        Returns
+        -------
+        hter : float
+            The EER, or more if faces were missed, so that missing them never pays.
+        """
+        return self.rates(self.eer_threshold()).hter
 
     def far_threshold(self, far: float) -> float:
         """Return the lowest impostor score whose FAR is at most ``far``.
@@ -253,10 +274,14 @@ class Curve:
             If no impostor score will do, it is just above the highest.
         """
         check_far(far)
-        scores = self.impostor.scores
-        first = bisect_left(
-            scores, True, key=lambda t: t > -np.inf and self.far(t) <= far
-        )
+        impostor = self.impostor.scored()
+        scores, total = impostor.scores, impostor.total
+
+        def is_enough(threshold: float) -> bool:
+            accepted = total - impostor.below(threshold)
+            return threshold > -np.inf and accepted / total <= far
+
+        first = bisect_left(scores, True, key=is_enough)
         if first == len(scores):
             return float(np.nextafter(scores[-1], np.inf))
         return float(scores[first])
@@ -360,6 +385,8 @@ def equal_error_rate(
 ) -> float:
     """Return the mean of FAR and FRR at the threshold that brings them closest.
 
+    Failures to acquire are left out, as in ISO/IEC 19795.
+
     Parameters
     ----------
     y_true : array-like of shape (n_trials,)
@@ -380,7 +407,8 @@ def equal_error_rate(
     0.5
     """
     curve = Curve(y_true, y_score, sample_weight)
-    return curve.rates(curve.eer_threshold()).hter
+    curve.genuine, curve.impostor = curve.genuine.scored(), curve.impostor.scored()
+    return curve.hter_at_eer()
 
 
 def threshold_at_eer(y_true: ArrayLike, y_score: ArrayLike) -> float:

@@ -1,4 +1,4 @@
-"""Read and write score files in Bob's formats."""
+"""Read and write score files in Bob's formats, and read Kaldi's."""
 
 import csv
 import gzip
@@ -28,11 +28,13 @@ from .._tables import (
     text_lines,
     unprotect,
 )
+from .._trial_lists import read_label, read_trial_list, split_fields
 from ._rates import check_trials
 from ._trials import Trials
 
 _COLUMNS = ("probe_template_id", "probe_subject_id", "bio_ref_subject_id", "score")
 _ATTRIBUTE = "probe_"
+_KALDI_LABELS = "target", "nontarget"
 _ROWS_PER_WRITE = 2**16
 
 #: Where the subject, claim, score and probe stand in a file without a header.
@@ -42,14 +44,16 @@ _LAYOUTS = {4: (1, 0, 3, 2), 5: (2, 0, 4, 3)}
 Rows = Iterator[tuple[int, list[str]]]
 
 
-def load_scores(path: str | os.PathLike[str]) -> Trials:
+def load_scores(
+    path: str | os.PathLike[str], trials: str | os.PathLike[str] | None = None
+) -> Trials:
     """Read a score file in any of Bob's four formats, or a tar archive of one.
 
     They are CSV with the columns ``probe_template_id``, ``probe_subject_id``,
     ``bio_ref_subject_id`` and ``score``; and, parted by spaces and with no header,
     ``claimed_id real_id probe score``, ``claimed_id model real_id probe score``, or
-    a label (1 or -1) and a score. A CSV's other columns that start with ``probe_``
-    become attributes: ``probe_gender`` is ``gender``.
+    a label (1, and 0 or -1) and a score. A CSV's other columns that start with
+    ``probe_`` become attributes: ``probe_gender`` is ``gender``.
 
     The score ``nan`` or ``None`` marks a probe that the system failed on. As with a
     photo that has no face, its genuine trial is a false rejection, and it makes no
@@ -59,6 +63,10 @@ def load_scores(path: str | os.PathLike[str]) -> Trials:
     ----------
     path : path-like
         The file.
+    trials : path-like, optional
+        A trial list as Kaldi's, whose lines have two names and ``target`` or
+        ``nontarget``; or a label of 1 or 0, first or last. The lines of ``path`` then
+        have the two names and a score, and the result is in the list's order.
 
     Returns
     -------
@@ -72,7 +80,8 @@ def load_scores(path: str | os.PathLike[str]) -> Trials:
         except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(f"{path} is damaged: {error}.") from None
         try:
-            return _read(text)
+            rows = _rows(text) if trials is None else (_listed(text, Path(trials)), [])
+            return _read(text, *rows)
         except ValueError as error:
             raise ValueError(str(error).replace(str(text), str(path))) from None
 
@@ -106,8 +115,7 @@ class _People(dict[str, int]):
         return self[cell]
 
 
-def _read(path: Path) -> Trials:
-    rows, extras = _rows(path)
+def _read(path: Path, rows: Rows, extras: list[str]) -> Trials:
     people = _People()
     probes: dict[tuple[str, ...], int] = {}
     failed: dict[str, None] = {}
@@ -120,13 +128,14 @@ def _read(path: Path) -> Trials:
                 raise ValueError(f"the score is {cell}.")
         except ValueError as error:
             raise ValueError(f"{path}, line {line}: {error}") from None
+        number = probes.setdefault(tuple(probe), len(probes))
         if not score > -math.inf:
             failed[unprotect(probe[0]) or f"line {line}"] = None
             if math.isnan(score) and who != whom:
                 continue
             score = -math.inf
         scores.append(score)
-        codes.extend((probes.setdefault(tuple(probe), len(probes)), who, whom))
+        codes.extend((number, who, whom))
 
     probe_codes, subjects, claims = np.array(codes).reshape(-1, 3).T
     with errors_in(path):
@@ -171,19 +180,37 @@ def _plain_rows(path: Path) -> Rows:
             raise ValueError(
                 f"{path}, line {line}: {len(cells)} fields. Every line needs the same "
                 "2, 4 or 5, parted by spaces, or the file needs the header "
-                f"{','.join(_COLUMNS)}."
+                f"{','.join(_COLUMNS)}. Kaldi's scores need their list of trials too."
             )
-        if width in _LAYOUTS:
+        if width == 4 and cells[3].lower() in _KALDI_LABELS:
+            yield line, _nameless(read_label(cells[3]), cells[2])
+        elif width in _LAYOUTS:
             yield line, [cells[i] for i in _LAYOUTS[width]]
-            continue
-        try:
-            # The nameless client is claimed by themselves, or by somebody else.
-            subject = {1.0: "", -1.0: "impostor"}[parse_number(cells[0])]
-        except (KeyError, ValueError):
-            raise ValueError(
-                f"{path}, line {line}: the label is {cells[0]!r}, not 1 or -1."
-            ) from None
-        yield line, [subject, "", cells[1], ""]
+        else:
+            label, score = cells[::-1] if cells[1].lower() in _KALDI_LABELS else cells
+            if (is_genuine := read_label(label)) is None:
+                raise ValueError(
+                    f"{path}, line {line}: the label is {label!r}, not 1, 0 or -1."
+                )
+            yield line, _nameless(is_genuine, score)
+
+
+def _listed(path: Path, trials: Path) -> Rows:
+    """Yield the score of each trial in a list."""
+    scores = {}
+    for line, fields in split_fields(path):
+        if len(fields) != 3:
+            raise ValueError(f"{path}, line {line}: give two names and a score.")
+        scores[fields[0], fields[1]] = line, fields[2]
+    for line, first, second, is_genuine in read_trial_list(trials):
+        if (found := scores.get((first, second))) is None:
+            raise ValueError(f"{path} has no score for line {line} of {trials}.")
+        yield found[0], _nameless(is_genuine, found[1])
+
+
+def _nameless(is_genuine: bool | None, score: str) -> list[str]:
+    """Return a row in which a nameless client is claimed, by them or somebody else."""
+    return ["" if is_genuine else "impostor", "", score, ""]
 
 
 def save_scores(trials: Trials, path: str | os.PathLike[str]) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from ._identification import rank_k_rate
-from ._rates import equal_error_rate
+from ._rates import Curve
 from ._trials import client_scores, score_trials
 
 Scorer = Callable[[BaseEstimator, ArrayLike, ArrayLike], float]
@@ -60,7 +60,7 @@ def eer_scorer(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> float:
     score : float
         From 0 to 1; higher is better.
     """
-    return _one_minus(equal_error_rate, estimator, X, y)
+    return 1 - Curve(*score_trials(estimator, X, y)).hter_at_eer()
 
 
 def identification_scorer(

@@ -138,6 +138,7 @@ class Trials:
         subjects: ArrayLike | None = None,
         probes: ArrayLike | None = None,
         attributes: Mapping[str, np.ndarray] | None = None,
+        every_claim: bool = False,
     ) -> Self:
         """Pick the trials out of an ``(n_probes, n_clients)`` matrix.
 
@@ -161,6 +162,8 @@ class Trials:
             Names for the probes; their positions by default.
         attributes : dict of str to ndarray of shape (n_probes,), optional
             More about each probe, as text.
+        every_claim : bool, default=False
+            Let clients claim each other even if there are strangers, as Bob does.
 
         Returns
         -------
@@ -169,7 +172,7 @@ class Trials:
         """
         scores, own = check_score_matrix(y, scores, classes)
         genuine = own[:, None] == np.arange(scores.shape[1])
-        impostors = own < 0 if (own < 0).any() else own >= 0
+        impostors = (own < 0) | (every_claim or (own >= 0).all())
         used = genuine | (impostors[:, None] & (scores > -np.inf))
         probe, column = (index.astype(np.int32) for index in np.nonzero(used))
 
@@ -189,6 +192,17 @@ class Trials:
             people=people,
             attributes=dict(attributes or {}),
         )
+
+    @property
+    def fta(self) -> float:
+        """The failure-to-acquire rate: the share of the probes that have no score."""
+        is_scored = self.y_score > -np.inf
+        if len(self.probes) < 2:  # They have no names, so each trial is one.
+            n_lost = (
+                len(self.failed) - np.count_nonzero(~is_scored) if self.failed else 0
+            )
+            return 1 - np.count_nonzero(is_scored) / (len(is_scored) + n_lost)
+        return 1 - len(np.unique(self.probe[is_scored])) / len(self.probes)
 
     def select(self, mask: np.ndarray | slice) -> Self:
         """Return some of the trials.
@@ -278,6 +292,60 @@ def common_trials(systems: Sequence[Trials]) -> list[np.ndarray]:
     for trials in systems:
         first.require_same(trials)
     return [np.arange(len(first.y_true))] * len(systems)
+
+
+def stack_trials(systems: Sequence[Trials]) -> tuple[Trials, np.ndarray]:
+    """Put several systems' scores side by side, for the trials that any of them has.
+
+    Parameters
+    ----------
+    systems : sequence of Trials
+        As for :func:`common_trials`.
+
+    Returns
+    -------
+    trials : Trials
+        The first's, and then the impostor trials of probes that only others scored.
+    scores : ndarray of shape (n_trials, n_systems)
+        Minus infinity where a system has no score.
+    """
+    first, positions = systems[0], common_trials(systems)
+    if all(len(p) == len(t.y_true) for p, t in zip(positions, systems, strict=True)):
+        return first, np.column_stack(
+            [t.y_score[p] for p, t in zip(positions, systems, strict=True)]
+        )
+    keys = _keys(systems)
+    everything, firsts = np.unique(np.concatenate(keys), return_index=True)
+    order = np.argsort(firsts)
+    scores = np.full((len(everything), len(systems)), -np.inf)
+    for column, key, trials in zip(scores.T, keys, systems, strict=True):
+        column[np.searchsorted(everything, key)] = trials.y_score
+
+    def joined(field: str, names: str) -> np.ndarray:
+        """Number all systems' probes or people as the first does."""
+        known = getattr(first, names)
+        numbers = [
+            client_columns(known, getattr(t, names))[getattr(t, field)] for t in systems
+        ]
+        return np.concatenate(numbers)[firsts[order]]
+
+    probe, subject, claim = (
+        joined("probe", "probes"),
+        joined("subject", "people"),
+        joined("claim", "people"),
+    )
+    union = Trials(
+        subject == claim,
+        scores[order, 0],
+        probe,
+        subject,
+        claim,
+        first.probes,
+        first.people,
+        first.attributes,
+    )
+    is_known = np.min([probe, subject, claim], axis=0) >= 0
+    return union.select(is_known), scores[order][is_known]
 
 
 def _keys(systems: Sequence[Trials]) -> list[np.ndarray]:

@@ -170,6 +170,82 @@ class DETDisplay(_TrialsDisplay):
         ax.grid(visible=True, alpha=0.3)
 
 
+@dataclass(eq=False)
+class ROCDisplay(_TrialsDisplay):
+    """The true-accept rate against the FAR, on a logarithmic axis as IJB plots it.
+
+    Parameters
+    ----------
+    far, tar : ndarray of shape (n_thresholds,)
+        The rates at increasing thresholds, as fractions. Each FAR is above zero.
+
+    Attributes
+    ----------
+    line_ : matplotlib.lines.Line2D
+        The curve.
+    ax_ : matplotlib.axes.Axes
+        The axes drawn on.
+    figure_ : matplotlib.figure.Figure
+        Their figure.
+
+    See Also
+    --------
+    DETDisplay : The same errors on normal-deviate axes.
+
+    Examples
+    --------
+    >>> ROCDisplay.from_predictions([0, 0, 1, 1], [1, 6, 4, 9]).tar
+    array([1., 1.])
+    """
+
+    far: np.ndarray
+    tar: np.ndarray
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        *,
+        name: str | None = None,
+        ax: "Axes | None" = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Plot trials, down to the FAR of one false accept.
+
+        Parameters
+        ----------
+        y_true : array-like of shape (n_trials,)
+            1 or True for a genuine trial; 0, -1 or False for an impostor's.
+        y_score : array-like of shape (n_trials,)
+            Higher means more alike. Minus infinity is always rejected.
+        name : str, optional
+            The label in the legend.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; a new figure by default.
+        **kwargs : dict
+            Style, passed to Matplotlib.
+
+        Returns
+        -------
+        display : Display
+            An object of this class, with the plot in ``ax_`` and ``figure_``.
+        """
+        curve = Curve(y_true, y_score)
+        corners, one = curve.corners(), 1 / curve.impostor.total
+        far, tar = np.maximum(curve.far(corners), one), 1 - curve.frr(corners)
+        far, firsts = np.unique(np.append(1, far), return_index=True)
+        tar = np.append(tar[0], tar)[firsts]
+        return cls(far[::-1], tar[::-1]).plot(ax, name=name, **kwargs)
+
+    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+        (self.line_,) = ax.step(self.far, 100 * self.tar, label=label, **kwargs)
+        ax.set(xscale="log", xlabel="False acceptance rate")
+        ax.set_ylabel("True acceptance rate (%)")
+        limit_percent_axis(ax)
+        ax.grid(visible=True, alpha=0.3)
+
+
 def _is_poor(points: np.ndarray) -> bool:
     """Say whether (n_points, 2) rates are a poor system's curve, and not a marker."""
     return len(points) > 1 and points.max(axis=1).min() > _POOR_RATE

@@ -9,7 +9,8 @@ import os
 import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import IO, Any
+from types import FunctionType
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .. import __version__
 from .._files import atomic_write
 from .._validation import object_array
 from ..networks import NETWORKS, checksum
+from ._foreign import Trusted, UntrustedError, build, by_name, public_name, state_of
 from ._migrations import FORMAT_VERSION, migrate
 from ._schema import SCHEMA, fields
 from ._sface import renew_sface
@@ -36,7 +38,8 @@ def save(model: object, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     model : estimator
-        A skface estimator, or a Pipeline of them, fitted or not.
+        Fitted or not. A part from another library, or of your own, is saved as its
+        class's name and its attributes, and :func:`load` must be told to trust it.
     path : path
         The file.
 
@@ -48,13 +51,16 @@ def save(model: object, path: str | os.PathLike[str]) -> None:
         dump(model, file)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], trusted: Trusted = ()) -> Any:
     """Read what :func:`save` wrote, in any version. No code from the file is run.
 
     Parameters
     ----------
     path : path
         The file. If any of it is damaged, that is an error.
+    trusted : list of class or str, default=()
+        The classes and functions from outside skface that the file may use, or their
+        names, such as "sklearn.decomposition.PCA". Any other is an error.
 
     Returns
     -------
@@ -62,10 +68,10 @@ def load(path: str | os.PathLike[str]) -> Any:
         The model.
     """
     with Path(path).open("rb") as file:
-        return read(file, str(path), renew_sface)
+        return read(file, str(path), trusted, renew_sface)
 
 
-def dump(model: object, file: IO[bytes]) -> None:
+def dump(model: object, file: IO[bytes]) -> list[Any]:
     """Do as :func:`save`, to an open file.
 
     Parameters
@@ -74,19 +80,32 @@ def dump(model: object, file: IO[bytes]) -> None:
         What to write.
     file : binary file
         Where to.
+
+    Returns
+    -------
+    list
+        What :func:`read` must trust.
     """
     arrays: dict[str, Any] = {}
-    manifest = {
+    foreign: list[Any] = []
+    manifest: dict[str, Any] = {
         "format": "skface",
         "version": FORMAT_VERSION,
         "written_by": __version__,
-        "model": _encode(model, arrays),
+        "model": _encode(model, arrays, foreign),
     }
+    manifest["foreign"] = sorted(set(map(public_name, foreign)))
     arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     np.savez(file, **arrays)
+    return foreign
 
 
-def read(file: IO[bytes], name: str, renew: Callable[[Any], object] = id) -> Any:
+def read(
+    file: IO[bytes],
+    name: str,
+    trusted: Trusted = (),
+    renew: Callable[[Any], object] = id,
+) -> Any:
     """Do as :func:`load`, from an open file.
 
     Parameters
@@ -95,6 +114,9 @@ def read(file: IO[bytes], name: str, renew: Callable[[Any], object] = id) -> Any
         What :func:`dump` wrote.
     name : str
         What errors call it.
+    trusted : list of class or str, default=()
+        The classes and functions from outside skface that the file may use, or their
+        names, such as "sklearn.decomposition.PCA". Any other is an error.
     renew : callable, optional
         Is given each estimator that is read, as :func:`load` does :func:`renew_sface`.
 
@@ -103,6 +125,7 @@ def read(file: IO[bytes], name: str, renew: Callable[[Any], object] = id) -> Any
     estimator
         The model.
     """
+    known = by_name(trusted)
     try:
         _check_archive(zipfile.ZipFile(file))
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
@@ -110,8 +133,15 @@ def read(file: IO[bytes], name: str, renew: Callable[[Any], object] = id) -> Any
             if manifest["format"] != "skface":
                 raise ValueError("its manifest is another program's")
             if (version := manifest["version"]) <= FORMAT_VERSION:
-                return _decode(manifest["model"], arrays, version, renew)
-    except MemoryError:
+                if needed := sorted(set(manifest.get("foreign", ())) - set(known)):
+                    raise UntrustedError(
+                        f"{name} uses code from outside skface. If you trust it, open "
+                        f"the file with trusted={needed}."
+                    )
+                return _decode(
+                    manifest["model"], _Source(arrays, version, known, renew)
+                )
+    except (MemoryError, UntrustedError):
         raise
     except Exception as error:  # Damage can make zipfile raise almost anything.
         raise ValueError(
@@ -132,15 +162,15 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
         raise ValueError(f"{damaged} fails its checksum")
 
 
-def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """Return JSON for a value, moving its arrays into ``arrays``."""
+def _encode(value: Any, arrays: dict[str, np.ndarray], foreign: list[Any]) -> Any:
+    """Return JSON for a value, moving its arrays and outside classes to the others."""
 
     def each(items: Any) -> list[Any]:
-        return [_encode(item, arrays) for item in items]
+        return [_encode(item, arrays, foreign) for item in items]
 
     def declared(names: str) -> dict[str, Any]:
         return {
-            key: _encode(getattr(value, attribute), arrays)
+            key: _encode(getattr(value, attribute), arrays, foreign)
             for key, attribute in fields(names).items()
             if hasattr(value, attribute)
         }
@@ -156,9 +186,9 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return {"tuple": each(value)}
         case dict():
             return {"dict": [each(pair) for pair in value.items()]}
-        case np.ndarray() if value.dtype == object:
+        case np.ndarray() if value.dtype == object and value.ndim == 1:
             return {"objects": each(value)}
-        case np.ndarray():
+        case np.ndarray() if value.dtype != object:
             name = f"array_{len(arrays)}"
             arrays[name] = value
             return {"array": name}
@@ -166,12 +196,14 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return {"random_state": each(value.get_state())}
         case os.PathLike():
             return os.fspath(value)
+        case np.dtype():
+            return {"dtype": value.str}
+        case type() | FunctionType() | np.ufunc():
+            foreign.append(value)
+            return {"foreign": public_name(value)}
     if (kind := _NAMES.get(type(value))) is None:
-        raise ValueError(
-            f"Cannot save {type(value).__module__}.{type(value).__name__}: only "
-            "skface's own estimators and Pipelines of them can be saved. Apply other "
-            "steps outside the model."
-        )
+        attributes = _encode(state_of(value), arrays, foreign)
+        return _encode(type(value), arrays, foreign) | {"state": attributes}
     _, params, state = SCHEMA[kind]
     given = declared(params)
     if "sha256" in given:  # A network is saved as its name or path, and its checksum.
@@ -181,11 +213,18 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return {"class": kind, "params": given, "state": declared(state)}
 
 
-def _decode(
-    node: Any, arrays: Mapping[str, np.ndarray], version: int, renew: Callable
-) -> Any:
+class _Source(NamedTuple):
+    """What a file's entries are built from."""
+
+    arrays: Mapping[str, np.ndarray]
+    version: int
+    trusted: dict[str, Any]
+    renew: Callable[[Any], object]
+
+
+def _decode(node: Any, source: _Source) -> Any:
     def each(items: Any) -> list[Any]:
-        return [_decode(item, arrays, version, renew) for item in items]
+        return [_decode(item, source) for item in items]
 
     def declared(names: str, items: dict[str, Any]) -> dict[str, Any]:
         attributes = map(fields(names).__getitem__, items)
@@ -201,19 +240,25 @@ def _decode(
         case {"objects": items}:
             return object_array(each(items))
         case {"array": name}:
-            return arrays[name]
+            return source.arrays[name]
         case {"random_state": state}:
             rng = np.random.RandomState()
             rng.set_state(tuple(each(state)))
             return rng
+        case {"dtype": text}:
+            return np.dtype(text)
+        case {"foreign": name, "state": state}:
+            return build(source.trusted[name], _decode(state, source))
+        case {"foreign": name}:
+            return source.trusted[name]
         case {"class": kind, "params": dict(), "state": dict()}:
             cls, params, state = SCHEMA[kind]
-            migrate(node, version)
+            migrate(node, source.version)
             if missing := fields(params).keys() - node["params"].keys():
                 raise ValueError(f"its {kind} lacks {', '.join(missing)}")
             value = cls(**declared(params, node["params"]))
             vars(value).update(declared(state, node["state"]))
-            renew(value)
+            source.renew(value)
             return value
         case dict():
             raise ValueError(f"it holds an unknown entry with the keys {list(node)}")

@@ -31,6 +31,7 @@ _ADDED: dict[int, dict[str, Node]] = {
         "CohortNormalizer": {"spread": None},
         "FaceDetector": {"min_size": 0.015},
         "FaceEmbedder": {"channels": "rgb"},
+        "ScoreCalibrator": {"allow_missing": False},
         "FaceVerifier": {"calibration": None, "n_cropped": 0},
     },
 }

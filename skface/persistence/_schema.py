@@ -48,7 +48,7 @@ SCHEMA = {
         f"{_INPUT} {_CLIENTS} verifier_ population_ curve_",
     ),
     "ScoreCalibrator": Entry(
-        ScoreCalibrator, "C", f"{_INPUT} classes_ coef_ intercept_"
+        ScoreCalibrator, "C allow_missing", f"{_INPUT} classes_ coef_ intercept_ alone_"
     ),
     "FaceDetector": Entry(
         detection.FaceDetector, "model min_confidence min_size providers sha256 n_jobs"
@@ -159,6 +159,22 @@ SCHEMA = {
         "max_feature_images n_degraded n_turned n_cropped n_jobs",
         f"{_INPUT} features_ verifier_ background_images_ client_images_ skipped_ "
         "operating_point_ margins_ has_eyes_",
+    ),
+    "FusedVerifier": Entry(
+        verification.FusedVerifier,
+        "systems detector calibration which_face n_jobs",
+        f"{_INPUT} features_ verifier_ background_images_ client_images_ skipped_ "
+        "operating_point_ margins_ has_eyes_",
+    ),
+    "JointVerifier": Entry(
+        verification.JointVerifier,
+        "systems",
+        f"{_CLIENTS} systems_ calibrator_ shapes_",
+    ),
+    "PairClassifier": Entry(
+        verification.PairClassifier,
+        "estimator validation_fraction",
+        "estimator_ classes_ threshold_",
     ),
     "Calibration": Entry(verification.Calibration, "far n_folds margin"),
     "OpenSetClassifier": Entry(

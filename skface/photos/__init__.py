@@ -9,7 +9,7 @@ from ._decoding import (
     unreadable,
     white_level,
 )
-from ._face import Face, Samples, as_faces, plausible, sample_names
+from ._face import Face, Samples, as_faces, as_samples, plausible, sample_names
 from ._fingerprint import (
     FingerprintIndex,
     distinct,
@@ -30,6 +30,7 @@ __all__ = [
     "Samples",
     "UnreadablePhotoError",
     "as_faces",
+    "as_samples",
     "cut",
     "cut_colour",
     "cut_out",

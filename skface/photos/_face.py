@@ -1,5 +1,6 @@
 """The sample type: a photo, and where in it a face is."""
 
+import io
 import math
 import os
 from collections.abc import Collection, Iterable
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from .._validation import object_array
+from .._validation import object_array, stack_rows
 from ._decoding import UnreadablePhotoError
 from ._photo import Photo, PhotoLike
 
@@ -25,6 +26,8 @@ _STEEPEST_DEGREES = 60
 
 # In eye distances: how far the nose is below the eyes, and a detector's box's width.
 _NOSE_DEPTH, _BOX_WIDTH = 0.4, 2.2
+
+_PREVIEW = 256
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -105,6 +108,21 @@ class Face:
     def __repr__(self) -> str:
         eyes = f", right_eye={self.right_eye}, left_eye={self.left_eye}"
         return f"Face({self.name!r}{eyes if self.has_eyes else ''})"
+
+    def _repr_png_(self) -> bytes:
+        """Show the face in a notebook, with its eyes or landmarks."""
+        from PIL import ImageDraw
+
+        image, span = self.photo.view(side=_PREVIEW)
+        shown = image.convert("RGB")
+        shown.thumbnail((_PREVIEW, _PREVIEW))
+        scale, draw = shown.width / (image.width * span), ImageDraw.Draw(shown)
+        for x, y in filter(None, self.landmarks or (self.right_eye, self.left_eye)):
+            draw.circle((x * scale, y * scale), 2, "lime")
+        if self.box:
+            draw.rectangle([edge * scale for edge in self.box], outline="lime")
+        shown.save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
 
     @property
     def image(self) -> Path | bytes | np.ndarray:
@@ -299,6 +317,26 @@ def as_faces(X: Samples) -> np.ndarray:
     if not len(faces):
         raise ValueError("X has no faces.")
     return faces
+
+
+def as_samples(X: Collection) -> np.ndarray:
+    """Return numbers if all the samples are arrays, and otherwise faces.
+
+    Parameters
+    ----------
+    X : collection
+        Faces, photos, or arrays of any shape.
+
+    Returns
+    -------
+    ndarray of length n_samples
+        Arrays of one shape are stacked.
+    """
+    if hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf":
+        return np.asarray(X)
+    if not len(X) or not all(isinstance(x, np.ndarray | list | tuple) for x in X):
+        return as_faces(X)
+    return stack_rows(X)
 
 
 def _as_face(item: "Face | PhotoLike", name: str) -> Face:

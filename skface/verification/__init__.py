@@ -8,10 +8,15 @@ from ._cosine import CosineVerifier
 from ._decision import Candidate, Decision
 from ._embedding import EmbeddingVerifier
 from ._face_verifier import FaceVerifier
+from ._fused import FusedVerifier
 from ._gmm import GMMUBMVerifier
+from ._joint import JointVerifier
+from ._match_display import MatchDisplay
 from ._mlp import MLPVerifier
 from ._open_set import OpenSetClassifier
 from ._operating_point import USUAL_FAR, OperatingPoint, far_curve, trials_needed
+from ._pair_classifier import PairClassifier, fit_for_pairs, needs_fit, pair_scores
+from ._pairs import Pairs, as_flags
 from ._plda import PLDAVerifier
 from ._population import PopulationNormalizer
 
@@ -26,16 +31,25 @@ __all__ = [
     "Decision",
     "EmbeddingVerifier",
     "FaceVerifier",
+    "FusedVerifier",
     "GMMUBMVerifier",
+    "JointVerifier",
     "MLPVerifier",
+    "MatchDisplay",
     "NotEnrolledError",
     "OpenSetClassifier",
     "OperatingPoint",
     "PLDAVerifier",
+    "PairClassifier",
+    "Pairs",
     "PopulationNormalizer",
     "TooFewPeopleError",
     "VerifierMixin",
+    "as_flags",
     "far_curve",
+    "fit_for_pairs",
+    "needs_fit",
+    "pair_scores",
     "spread_over_people",
     "trials_needed",
 ]

@@ -63,6 +63,7 @@ def fit_features(
 def _fit_transform(
     features: BaseEstimator, faces: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
+    faces = stack_rows(faces)
     if hasattr(features, "fit_transform"):
         return as_rows(features.fit_transform(faces, labels))
     return as_rows(features.fit(faces, labels).transform(faces))
@@ -92,7 +93,7 @@ def make_copies(
     turned = np.tile(order[::-1], _MOST_TURNS_PER_FACE)
     turned = turned[: check_count(n_turned, "n_turned", 0)]
     # The window of a face without eyes never passes the photo's border.
-    cropped = order[[faces[i].has_eyes for i in order]]
+    cropped = order[[getattr(faces[i], "has_eyes", False) for i in order]]
     cropped = cropped[: check_count(n_cropped, "n_cropped", 0)]
     copies = [
         degraded_copies(faces[degraded]),
@@ -111,7 +112,7 @@ def with_poor_photos(
     """
     faces = table.column("face")
     vectors = stack_rows(transform_in_batches(features, faces))
-    if not faces[0].has_eyes:
+    if not getattr(faces[0], "has_eyes", False):
         return vectors, labels
     lengths = np.linalg.norm(vectors, axis=1)
     sources = np.resize(np.flatnonzero(lengths >= np.median(lengths)), len(faces))

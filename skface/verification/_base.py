@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._parallel import parallel_map, stack
 from .._scoring import ClientScoresMixin
 from .._validation import as_labels, check_labels, check_samples, group_rows, listing
-from ..metrics import Trials, client_columns, equal_error_rate
+from ..metrics import Curve, Trials, client_columns
 from ..networks import Network
 
 
@@ -50,7 +50,7 @@ class VerifierMixin(ClientScoresMixin, ClassifierMixin):
         """Return 1 minus the equal error rate.
 
         Samples of people who are not enrolled make the impostor trials; if there
-        are none, clients claim each other.
+        are none, clients claim each other. A missed face counts as a false rejection.
 
         Parameters
         ----------
@@ -69,9 +69,7 @@ class VerifierMixin(ClientScoresMixin, ClassifierMixin):
         trials = Trials.from_scores(y, self.score_samples(X), self.classes_)
         if sample_weight is not None:
             sample_weight = np.asarray(sample_weight)[trials.probe]
-        return 1 - equal_error_rate(
-            trials.y_true, trials.y_score, sample_weight=sample_weight
-        )
+        return 1 - Curve(trials.y_true, trials.y_score, sample_weight).hter_at_eer()
 
 
 class NotEnrolledError(ValueError):

@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._parallel import even_slices, parallel_map, slices, stack, using_jobs
-from .._pipelines import as_rows, last_step, learns, transform
+from .._pipelines import as_rows, last_step, learns, leaves, steps_of, transform
 from .._validation import (
     as_labels,
     check_bags,
@@ -25,15 +26,18 @@ from .._validation import (
     check_count,
     check_labels,
     group_rows,
+    holds_photos,
+    is_missing_sample,
     labels_or_none,
     listing,
     object_array,
+    sample_ndim,
     stack_rows,
 )
 from ..alignment import WindowExtension, sharpness
 from ..detection import Detector, FaceTable, no_face_message, read_faces
 from ..metrics import Trials
-from ..photos import FingerprintIndex, Samples, as_faces, cut_out, distinct, exact_key
+from ..photos import Face, FingerprintIndex, Samples, as_faces, cut_out
 from ._background import (
     fill_features,
     fit_features,
@@ -53,7 +57,7 @@ from ._base import (
 from ._calibration import Calibration
 from ._decision import Candidate, Decision
 from ._operating_point import OperatingPoint
-from ._pairs import score_pairs
+from ._pairs import Pairs, score_pairs
 
 _PROBE_BATCH, _WINDOW_BATCH, _MOST_SCORES = 128, 330, 2**23
 # Photos that will be needed again stay decoded in this much memory.
@@ -75,8 +79,9 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
     Parameters
     ----------
     features : transformer or None
-        From faces to what the verifier takes. With None, ``X`` is already that,
-        such as a deep network's embeddings.
+        From faces to what the verifier takes, or from vectors or bags if its first step
+        takes those. With None, ``X`` is already what the verifier takes, such as a deep
+        network's embeddings. A sample that is all NaN stands for a photo with no face.
     verifier : BaseVerifier
         Such as :class:`CosineVerifier` or :class:`GMMUBMVerifier`.
     extension : WindowExtension, optional
@@ -172,6 +177,31 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.n_turned = n_turned
         self.n_cropped = n_cropped
         self.n_jobs = n_jobs
+
+    @staticmethod
+    def wrap(estimator: BaseEstimator) -> "FaceVerifier":
+        """Return a verifier, or a Pipeline that ends in one, as a whole system.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A :class:`FaceVerifier` is returned as it is.
+
+        Returns
+        -------
+        FaceVerifier
+            It shares the steps. If they are fitted, so is it, with the same clients.
+        """
+        if isinstance(estimator, FaceVerifier):
+            return estimator
+        *steps, (_, verifier) = steps_of(estimator)
+        model = FaceVerifier(
+            Pipeline(steps) if steps else None, check_verifier(verifier)
+        )
+        if hasattr(verifier, "classes_"):
+            model._reset()
+            model.features_, model.verifier_ = model.features, verifier
+        return model
 
     @property
     def classes_(self) -> np.ndarray:
@@ -325,13 +355,16 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         return self
 
     @available_if(lambda self: self.features is not None)
-    def transform(self, X: Samples) -> np.ndarray:
+    def transform(self, X: Samples, *, no_face: str = "raise") -> np.ndarray:
         """Return each face's vector, where the features make one.
 
         Parameters
         ----------
         X : list of Face or of photos
-            A photo with no face is an error.
+            The samples.
+        no_face : {"raise", "nan"}, default="raise"
+            What a photo with no face gives. A row of NaN counts as such a photo in
+            :func:`evaluate` and in a ``FaceVerifier``.
 
         Returns
         -------
@@ -340,13 +373,40 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         """
         fill = partial(fill_features, self._ready().features_)
         samples = self.validate(X)
-        vectors = self._read(samples, fill).require(len(samples)).samples
+        check_choice(no_face, "no_face", ("raise", "nan"))
+        table = self._read(samples, fill)
+        vectors = table.require(len(samples) if no_face == "raise" else 1).samples
         if vectors[0].ndim != 1:
             raise ValueError(
                 "transform needs features that give one vector per face; these give "
                 f"arrays of shape {vectors[0].shape}."
             )
-        return vectors
+        rows = np.full(
+            (len(table), vectors.shape[1]), np.nan, np.result_type(vectors, "f4")
+        )
+        rows[table.is_found] = vectors
+        return rows
+
+    def takes_numbers(self, X: Any) -> bool:
+        """Say whether samples go to the features as they are, and not as photos.
+
+        Parameters
+        ----------
+        X : array-like of length n_samples
+            The samples.
+
+        Returns
+        -------
+        bool
+            True with no features, and for arrays that their first step takes.
+        """
+        first = next(iter(leaves(self.features)), None)
+        if first is None:
+            return True
+        if holds_photos(X) or not hasattr(first, "__sklearn_tags__"):
+            return False
+        tags = get_tags(first).input_tags
+        return tags.two_d_array and (sample_ndim(X) == 1 or tags.three_d_array)
 
     def validate(self, X: Any, *, reset: bool = False) -> np.ndarray:
         """Check the input, without reading any photo.
@@ -364,15 +424,20 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
             A :class:`Face` or an array for each sample.
         """
         check_choice(self.which_face, "which_face", ("main", "largest", "central"))
-        if self.features is not None:
+        if not self.takes_numbers(X):
             return as_faces(X)
         n_copies = self.n_cropped or self.n_turned or self.n_degraded
         if self.extension or self.detector or n_copies:
             raise ValueError(
                 "extension, detector, n_cropped, n_turned and n_degraded need faces, "
-                "so features must not be None."
+                "and features that take them."
             )
-        check_bags(self, X, reset=reset)  # Here, errors can name the right sample.
+        checked = X
+        if isinstance(X, np.ndarray | list) and any(map(is_missing_sample, X)):
+            checked = [np.nan_to_num(x) if is_missing_sample(x) else x for x in X]
+        check_bags(
+            self, checked, reset=reset
+        )  # Here, errors can name the right sample.
         return object_array(as_rows(X))
 
     def read(
@@ -478,7 +543,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         """Score pairs of photos, with nobody enrolled.
 
         Each side in turn is the template of the other, without the extension, and
-        the two scores are averaged. A face in several pairs is described once.
+        the two scores are averaged. A face in several pairs is described once. A side
+        may be a list of faces, whose scores against the other side are averaged.
 
         Parameters
         ----------
@@ -490,14 +556,32 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         ndarray of shape (n_pairs,)
             Minus infinity where a photo has no face.
         """
-        first, second = self.validate(A), self.validate(B)
-        if len(first) != len(second):
-            raise ValueError(f"A has {len(first)} samples, but B has {len(second)}.")
-        samples, model = np.append(first, second), self._ready()
-        rows, positions = distinct(map(exact_key, samples))
-        table = self._read(samples[rows], model._describe).require()
+        if isinstance(A, str | Face) or isinstance(B, str | Face) or len(A) != len(B):
+            raise ValueError(
+                "A and B must be lists with as many samples as each other."
+            )
+        first, second = (getattr(X, "values", X) for X in (A, B))
+        return self.score_indexed(
+            Pairs.from_samples(list(zip(first, second, strict=True)))
+        )
+
+    def score_indexed(self, pairs: Pairs) -> np.ndarray:
+        """Do as :meth:`score_pairs`, for pairs whose distinct samples are known.
+
+        Parameters
+        ----------
+        pairs : skface.verification.Pairs
+            The samples, and which of them each pair has.
+
+        Returns
+        -------
+        ndarray of shape (n_pairs,)
+            Minus infinity where a side has no face.
+        """
+        model = self._ready()
+        table = self._read(self.validate(pairs.X), model._describe).require()
         with using_jobs(self.n_jobs):
-            return score_pairs(model.verifier_, table, positions.reshape(2, -1).T)
+            return score_pairs(model.verifier_, table, pairs)
 
     def calibrate(self, X: Samples, y: ArrayLike, far: float | None = None) -> Self:
         """Set the threshold for a FAR, or at the EER, on images not used in training.
@@ -747,13 +831,14 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
 
     def _describe(self, table: FaceTable, is_strict: bool = False) -> None:
         faces, quality = table.column("face"), np.full(len(table), np.inf)
-        if is_strict and learns(self.features):
+        are_faces = isinstance(faces[0], Face)
+        if is_strict and are_faces and learns(self.features):
             quality = sharpness(faces)
         if self.__sklearn_is_fitted__():
             samples = self.prepare(faces)
             table.fill("sample", samples)
             quality = np.minimum(quality, self.verifier_.quality(samples))
-        elif self.features is not None:
+        elif are_faces:
             table.fill("face", map(cut_out, faces))
         table.fill("quality", quality.tolist())
 

@@ -72,7 +72,7 @@ def test_a_report_keeps_names_as_text_and_its_scores_read_back(
         page.count("src=")
         == page.count('src="data:image/png')
         > len(list(out.glob("*.png")))
-        == 5
+        == 6
     )
 
     files = out / "scores-evaluation.csv", out / "scores-test.csv"
@@ -168,7 +168,7 @@ def test_pairs_from_a_csv(cli, faces, write_people, tmp_path):
     assert result["accuracy"] == pytest.approx(np.mean(result["fold_accuracies"]))
     assert (result["n_trained"], result["test"]["n_genuine"]) == (36, 36)
     assert f"{result['accuracy']:.2%} ±" in cli(*command)[1]
-    assert "pairs have none" in cli(*command, "--grid", "n_gaussians=2")[2]
+    assert "two folds to tune on" in cli(*command, "--grid", "n_gaussians=2")[2]
 
 
 def test_metrics_compares_systems_that_fail_on_different_probes(cli, tmp_path):

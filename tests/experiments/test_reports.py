@@ -49,7 +49,7 @@ def test_several_systems_share_one_table(results, written):
     assert len(report.figures["cmc"].axes[0].lines) == 3
     assert r"| =a\|b\_1 \& 50% \$x\$ |" in (out / "systems.md").read_text("utf-8")
     assert "<b>" not in (out / "report.html").read_text("utf-8")
-    assert len(list(out.glob("*.pdf"))) == len(list(out.glob("*.png"))) == 9
+    assert len(list(out.glob("*.pdf"))) == len(list(out.glob("*.png"))) == 10
     assert len(list(out.glob("*scores-test.csv"))) == 3
 
 
@@ -86,7 +86,8 @@ def test_systems_that_miss_other_faces_can_be_fused(results):
     trials = second.test.trials
     kept = trials.select(trials.probe != trials.probe[~trials.y_true][0])
     fused = fuse([first, replace(second, test=replace(second.test, trials=kept))])
-    assert fused.test.n_impostor == first.test.n_impostor - len(first.classes)
+    assert fused.test.n_impostor == first.test.n_impostor
+    assert np.isfinite(fused.test.trials.y_score).all()
 
 
 def test_a_perfect_system_shows_its_closest_calls_to_its_owner(protocol, tmp_path):

@@ -79,9 +79,9 @@ def test_they_work_together_in_evaluate_and_a_search(protocol, verifier):
     with pytest.warns(UserWarning, match="wall 1"):
         search.fit(*protocol.development)
     result = evaluate(search.best_estimator_, protocol)
-    assert result.evaluation.eer == pytest.approx(1 - search.best_score_)
+    assert result.evaluation.hter == pytest.approx(1 - search.best_score_)
     assert set(result.no_face) == {"wall 1", "wall 2"}
-    assert result.test.eer < 0.45
+    assert result.test.hter < 0.45
     assert result.estimator.threshold_ == result.threshold
     assert result.estimator.identify(X[blank]).tolist() == [None, None]
 
