@@ -29,6 +29,7 @@ from .gallery import UnlikePhotoError as UnlikePhotoError
 from .gallery import compare as compare
 from .identification import CentroidClassifier as CentroidClassifier
 from .identification import RBFClassifier as RBFClassifier
+from .library import PhotoIndex as PhotoIndex
 from .metrics import ScoreCalibrator as ScoreCalibrator
 from .persistence import load as load
 from .persistence import save as save

@@ -13,6 +13,9 @@ from pathlib import Path, PurePath
 from typing import IO
 from urllib.parse import quote, unquote_to_bytes
 
+#: Of saved models, galleries and indexes.
+FORMAT_VERSION = 4
+
 _SUFFIX = ".partial"
 _TOKEN_BYTES = 4
 # So many characters of a name leave room for more, within the usual 255 bytes.
@@ -21,7 +24,9 @@ _RECORD = ".skface-outputs"
 
 
 @contextmanager
-def atomic_write(path: Path, *, private: bool = True) -> Iterator[IO[bytes]]:
+def atomic_write(
+    path: Path, *, private: bool = True, keeps_permissions: bool = False
+) -> Iterator[IO[bytes]]:
     """Yield a file that then replaces ``path``.
 
     Only its owner can read a ``private`` file. On Windows it has its folder's
@@ -39,12 +44,22 @@ def atomic_write(path: Path, *, private: bool = True) -> Iterator[IO[bytes]]:
     try:
         with _naming(path, draft):
             with open(draft, "x+b", opener=opener) as file:
+                if keeps_permissions:
+                    _copy_permissions(path, file.fileno())
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(path: Path, descriptor: int) -> None:
+    if path.exists() and hasattr(os, "fchown"):
+        stat = path.stat()
+        with suppress(PermissionError):  # Only root can give a file away.
+            os.fchown(descriptor, stat.st_uid, stat.st_gid)
+        os.fchmod(descriptor, stat.st_mode)
 
 
 def data_folder(given: str | os.PathLike[str] | None = None) -> Path:

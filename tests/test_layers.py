@@ -10,7 +10,7 @@ ROOT = Path(skface.__file__).parent
 LAYERS = [
     *("photos", "networks", "detection", "alignment", "mixture", "metrics"),
     *("features", "identification", "verification", "datasets", "persistence"),
-    *("recipes", "gallery", "experiments", "cli", "testing"),
+    *("recipes", "gallery", "library", "experiments", "cli", "testing"),
 ]
 
 

@@ -9,7 +9,7 @@ import typer
 
 from .. import __version__
 from .._options import as_flags
-from . import _experiments, _gallery, _recognition
+from . import _experiments, _gallery, _library, _recognition
 from ._common import say
 
 app = typer.Typer(
@@ -17,9 +17,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.add_typer(_experiments.app)
-app.add_typer(_recognition.app)
-app.add_typer(_gallery.app)
+for _group in _recognition, _gallery, _library, _experiments:
+    for _command in _group.app.registered_commands:
+        _command.rich_help_panel = _group.JOB
+    app.add_typer(_group.app)
 
 
 def _print_version(wanted: bool) -> None:

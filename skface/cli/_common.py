@@ -14,6 +14,9 @@ import skface.experiments
 
 if TYPE_CHECKING:
     from ..photos import Face
+    from ..verification import Decision
+
+STDIN = "standard input"
 
 
 class Eyes(StrEnum):
@@ -43,6 +46,10 @@ Far = Annotated[
     typer.Option(help="The share of strangers to accept, if not the model's own FAR."),
 ]
 GalleryFile = Annotated[Path, typer.Argument(help="The gallery's file.")]
+Recipe = Annotated[
+    str,
+    typer.Option(metavar="NAME|FILE", help="sface, a saved model, or an ONNX network."),
+]
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON, with rates as fractions.")
 ]
@@ -107,8 +114,34 @@ def is_stdin(path: Path) -> bool:
 def photo_argument(path: Path) -> "Face":
     """Return the photo in a file, with any eyes beside it, or on standard input."""
     if is_stdin(path):
-        return skface.Face(sys.stdin.buffer.read(), name="standard input")
+        return skface.Face(sys.stdin.buffer.read(), name=STDIN)
     return skface.datasets.load_face(path, strict=False)
+
+
+def photo_sources(
+    paths: list[Path], out: Path | None = None, videos: bool = False
+) -> tuple[list[Any], list[Path]]:
+    """Return photos and indexes, less the copies in ``out``; and then any videos."""
+    from .._files import written_files
+    from ..datasets import find_photos, report_passed_over
+    from ..library import is_index
+    from ..photos import is_video
+
+    copies = written_files(out.resolve()) if out else set()
+    files, indexes = [], []
+    for path in paths:
+        if path.is_dir():
+            photos, others = find_photos(path, strict=False)
+            photos += (file for file in others if videos and is_video(file))
+            report_passed_over(path, photos, sorted({*others} - {*photos}))
+            files += [f for f in photos if not copies or f.resolve() not in copies]
+        elif is_index(path):
+            indexes.append(skface.PhotoIndex(path))
+        else:
+            files.append(path)
+    kinds = {file: videos and is_video(file) for file in files}
+    faces = [photo_argument(file) for file, is_film in kinds.items() if not is_film]
+    return [*faces, *indexes], [file for file, is_film in kinds.items() if is_film]
 
 
 def model_argument(recipe: str, background: str | None) -> Any:
@@ -126,6 +159,21 @@ def say(text: str, error: bool = False) -> None:
     from .._names import printable
 
     print(printable(text, keep="\n"), file=sys.stderr if error else sys.stdout)
+
+
+def print_decisions(decisions: list["Decision"], columns: list[str]) -> None:
+    """Print a row for each face."""
+    rows = [
+        {
+            "Image": d.image,
+            "Box": ",".join(f"{edge:.0f}" for edge in d.box or ()),
+            "Result": "named" if d.accepted else d.status,
+            "Person": d.name or "",
+            "Score": "" if d.score is None else f"{d.score:.2f}",
+        }
+        for d in decisions
+    ]
+    print_table(columns, [[row[column] for column in columns] for row in rows])
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:

@@ -13,6 +13,7 @@ from .. import experiments
 from ._common import Background, EyesOption, Json, Pattern, print_table, say, working
 
 app = typer.Typer()
+JOB = "Measure error rates"
 
 
 class Paper(StrEnum):

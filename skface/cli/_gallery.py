@@ -1,6 +1,7 @@
 """The commands that change or show a gallery."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from ..gallery import Summary
 
 app = typer.Typer()
+JOB = "Keep a gallery"
 
 
 @app.command()
@@ -38,8 +40,8 @@ def enroll(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            help="Folders of people, one person's folder, photos with --name, or the "
-            "CSV from cluster."
+            help="Folders of people, one person's folder, photos with --name or with "
+            "face tags, or the CSV from cluster."
         ),
     ],
     name: Annotated[
@@ -65,20 +67,60 @@ def enroll(
         typer.Option(help="A new gallery's FAR, as a fraction; 0.01 by default."),
     ] = None,
     background: Background = None,
+    tags: Annotated[
+        bool | None,
+        typer.Option(
+            help="Take names from XMP face tags; by default, unless folders have them."
+        ),
+    ] = None,
+    keep_faces: Annotated[
+        bool,
+        typer.Option("--keep-faces", help="Store a crop of each face, for rebuild."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Create a gallery, or add to it. Exits 1 if a photo was skipped, 2 on error."""
     with working():
         others = None if background is None else experiments.load_background(background)
-        X, y = _load(paths, name, pattern)
+        X, y = _load(paths, name, pattern, tags)
         summary = skface.Gallery(gallery).enroll(
-            X, y, recipe, force, eyes=eyes and eyes.value, far=far, background=others
+            X,
+            y,
+            recipe,
+            force,
+            eyes=eyes and eyes.value,
+            far=far,
+            background=others,
+            keep_faces=keep_faces,
         )
     if background and (summary.recipe == "sface" or not summary.created):
         say("The model has its threshold, so --background was not used.", error=True)
     _report(summary, as_json, *_enrolment(summary))
     # Only the first enrolment sets the rates, and a later one can only unsettle them.
     if not as_json and (summary.created or summary.stricter.keys() & summary.added):
+        _print_rates(summary)
+    raise typer.Exit(1 if summary.skipped else 0)
+
+
+@app.command()
+def rebuild(
+    gallery: GalleryFile,
+    recipe: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="Another recipe or model.")
+    ] = None,
+    far: Annotated[
+        float | None, typer.Option(help="Another FAR, as a fraction.")
+    ] = None,
+    background: Background = None,
+    as_json: Json = False,
+) -> None:
+    """Make a gallery again from its photos. Exits 1 if one was skipped, 2 on error."""
+    with working():
+        others = None if background is None else experiments.load_background(background)
+        summary = skface.Gallery(gallery).rebuild(recipe, far, background=others)
+    skipped = (f"Skipped {image}: {why}" for image, why in summary.skipped.items())
+    _report(summary, as_json, f"Rebuilt {gallery}.", *skipped)
+    if not as_json:
         _print_rates(summary)
     raise typer.Exit(1 if summary.skipped else 0)
 
@@ -123,7 +165,7 @@ def merge(gallery: GalleryFile, name: str, into: str, as_json: Json = False) -> 
 
 
 def _load(
-    paths: list[Path], name: str | None, pattern: str | None
+    paths: list[Path], name: str | None, pattern: str | None, tags: bool | None
 ) -> "tuple[np.ndarray, np.ndarray]":
     import numpy as np
 
@@ -137,12 +179,34 @@ def _load(
             parts.append((np.array([photo_argument(path)]), np.array([name])))
         elif path.suffix.lower() in (".csv", ".tsv", ".txt") and name is None:
             parts.append(load_clusters(path))
+        elif name is None and pattern is None and (tagged := _tagged(path, tags)):
+            parts.append(tagged)
         else:
             parts.append(
                 skface.datasets.load_people([path], name, pattern, strict=False)
             )
     X, y = map(np.concatenate, zip(*parts, strict=True))
     return X, y
+
+
+def _tagged(path: Path, wanted: bool | None) -> "tuple[np.ndarray, np.ndarray] | None":
+    """Return the faces that have tags, unless the folders are named after them."""
+    if wanted is False or not path.exists():
+        return None
+    X, y = skface.datasets.load_tags(path)
+    if wanted and not len(X):
+        raise ValueError(f"{path} has no face tags with names.")
+    in_own_folder = {
+        face.name
+        for face, name in zip(X, y, strict=True)
+        if _words(face.image.parent.name) <= _words(name)
+    }
+    is_by_person = path.is_dir() and 2 * len(in_own_folder) > len({f.name for f in X})
+    return (X, y) if len(X) and (wanted or not is_by_person) else None
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.casefold())) or {text}
 
 
 def _print_people(summary: "Summary") -> None:

@@ -1,8 +1,7 @@
-"""The commands that look at photos: compare, verify, identify and cluster."""
+"""The commands that look at photos: compare, verify and identify."""
 
 import io
 import json
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,31 +11,32 @@ import typer
 import skface
 
 from ._common import (
+    STDIN,
     Background,
     Far,
     GalleryFile,
     Json,
+    Recipe,
     model_argument,
     photo_argument,
+    photo_sources,
+    print_decisions,
     print_table,
     say,
     working,
 )
 
 if TYPE_CHECKING:
-    from ..gallery import Decision
+    from ..gallery import Decision, Track
     from ..photos import Face
 
 app = typer.Typer()
+JOB = "Recognise people"
 
 # Smaller shares of strangers are too uncertain to print.
 _LEAST_PERCENT = 0.001
 
 Image = Annotated[Path, typer.Argument(help="A photo, or - for standard input.")]
-Recipe = Annotated[
-    str,
-    typer.Option(metavar="NAME|FILE", help="sface, a saved model, or an ONNX network."),
-]
 
 
 @app.command()
@@ -80,71 +80,104 @@ def verify(
 def identify(
     gallery: GalleryFile,
     images: Annotated[
-        list[Path], typer.Argument(help="Photos, folders, or - for standard input.")
+        list[Path],
+        typer.Argument(
+            help="Photos, videos, folders, indexes, or - for standard input."
+        ),
     ],
     far: Far = None,
+    csv: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write the results as a table.")
+    ] = None,
+    xmp: Annotated[
+        bool, typer.Option("--xmp", help="Write the names as XMP beside each photo.")
+    ] = False,
     out: Annotated[
         Path | None,
         typer.Option(
             file_okay=False, help="Draw the names on copies of the photos here."
         ),
     ] = None,
+    blur: Annotated[
+        bool,
+        typer.Option("--blur", help="In the copies, hide all who are not enrolled."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Name every face in each photo. Exits 1 if a photo gave none, 2 on error."""
-    from ..gallery import write_copies
-
-    photos = _photos(images, out)
-    with working():
-        decisions = skface.Gallery(gallery).identify_many(photos, far)
-    if as_json:
-        print(json.dumps({"results": list(map(asdict, decisions))}, indent=2))
-    else:
-        header = ["Image", "Box", "Result", "Person", "Score"]
-        print_table(header, [_row(decision) for decision in decisions])
-        for decision in decisions:
-            for remark in decision.remarks:
-                say(remark, error=True)
-    failed = {} if out is None else write_copies(photos, decisions, out)
-    for image, reason in failed.items():
-        say(f"No copy of {image}: {reason}", error=True)
-    has_gaps = any(d.status in ("no face", "unreadable") for d in decisions)
-    raise typer.Exit(1 if has_gaps or failed else 0)
-
-
-@app.command()
-def cluster(
-    folder: Path,
-    out: Annotated[
-        Path | None,
-        typer.Option(file_okay=False, help="Write the CSV and a contact sheet here."),
-    ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(help="Higher splits more people, and mixes fewer.")
-    ] = None,
-    recipe: Recipe = "sface",
-    background: Background = None,
-) -> None:
-    """Sort a folder's faces by person, as a CSV that enroll takes once it has names."""
+    """Name each face in photos and videos. Exits 1 if a file gave none, 2 on error."""
     from .._files import Outputs
-    from ..gallery import sort_faces
+    from ..gallery import write_copies
+    from ..library import write_blurred, write_table, write_tags
 
-    if out is not None:
-        Outputs(out, ["cluster"]).check("clusters.csv", "clusters.html")
-    with working():
-        model = model_argument(recipe, background)
-        found = sort_faces(
-            skface.datasets.load_images(folder, strict=False), threshold, model
+    if blur and out is None:
+        raise ValueError(
+            "--blur never changes a photo, so it needs --out for the copies."
         )
+    if csv is not None:
+        Outputs(csv.parent, ["identify"]).check(csv.name)
+    people = skface.Gallery(gallery)
+    photos, videos = photo_sources(images, out, videos=True)
+    with working():
+        decisions = people.identify_many(photos, far)
+        tracks, problems = _tracks(people, videos, far)
+        _print_results(decisions, tracks, as_json)
+        if csv is not None:
+            write_table([*decisions, *tracks], csv)
+        if xmp:
+            n_written, failed = write_tags(d for d in decisions if d.image != STDIN)
+            say(f"Wrote names for {n_written:,} of the photos.", error=True)
+            problems += [f"No tags for {image}: {why}" for image, why in failed.items()]
         if out is not None:
-            found.write(out)
-    for image, reason in found.skipped.items():
-        say(f"Skipped {image}: {reason}", error=True)
-    if out is None:
-        say(found.to_csv().rstrip("\n"))
-    else:
-        say(f"{len(found.faces):,} faces in {len(set(found.labels)):,} clusters.")
-        say(f"See {out / 'clusters.html'}, and put names in {out / 'clusters.csv'}.")
+            given = {p.name: p for p in photos if isinstance(p, skface.Face)}
+            files = {d.image: given.get(d.image, d.image) for d in decisions}
+            write = write_blurred if blur else write_copies
+            failed = write([*files.values()], decisions, out)
+            failed |= dict.fromkeys(map(str, videos), "it is a video")
+            problems += [f"No copy of {image}: {why}" for image, why in failed.items()]
+    for problem in problems:
+        say(problem, error=True)
+    has_gaps = any(d.status in ("no face", "unreadable") for d in decisions)
+    raise typer.Exit(1 if has_gaps or problems else 0)
+
+
+def _tracks(
+    gallery: "skface.Gallery", videos: list[Path], far: float | None
+) -> tuple[list["Track"], list[str]]:
+    """Return the videos' tracks, and a line for each video that gave none."""
+    tracks, problems = [], []
+    for video in videos:
+        try:
+            tracks += (found := gallery.identify_video(video, far))
+            problems += [] if found else [f"{video}: no face was found."]
+        except (skface.UnreadablePhotoError, ImportError) as error:
+            problems.append(f"Skipped {video}: {str(error).removeprefix(f'{video}: ')}")
+    return tracks, problems
+
+
+def _print_results(
+    decisions: list["Decision"], tracks: list["Track"], as_json: bool
+) -> None:
+    if as_json:
+        results = {"results": decisions, "tracks": tracks}
+        print(json.dumps(results, indent=2, default=asdict))
+        return
+    if decisions:
+        print_decisions(decisions, ["Image", "Box", "Result", "Person", "Score"])
+    if tracks:
+        rows = [
+            [
+                t.decision.image,
+                f"{t.start:.1f}",
+                f"{t.end:.1f}",
+                "named" if t.name else "unknown",
+                t.name or "",
+            ]
+            for t in tracks
+        ]
+        print_table(["Video", "Start", "End", "Result", "Person"], rows)
+    for decision in decisions:
+        for remark in decision.remarks:
+            say(remark, error=True)
 
 
 def _explain(recipe: Any, photos: tuple["Face", "Face"], path: Path) -> None:
@@ -180,25 +213,3 @@ def _share(rate: float) -> str:
         return f"Under {_LEAST_PERCENT}%"
     rounded = float(f"{percent:.2g}")
     return f"About {rounded:g}%"
-
-
-def _photos(paths: list[Path], out: Path | None) -> list["Face"]:
-    """Return the photos in files and folders, each once, less a folder's copies."""
-    from .._files import written_files
-
-    photos: list[Face] = []
-    copies = written_files(out.resolve()) if out else set()
-    for path in paths:
-        if path.is_dir():
-            found = skface.datasets.load_images(path, strict=False)
-            photos += (p for p in found if Path(os.path.realpath(p.name)) not in copies)
-        else:
-            photos.append(photo_argument(path))
-    return list({photo.name: photo for photo in photos}.values())
-
-
-def _row(decision: "Decision") -> list[str]:
-    box = ",".join(f"{edge:.0f}" for edge in decision.box or ())
-    score = "" if decision.score is None else f"{decision.score:.2f}"
-    status = "named" if decision.accepted else decision.status
-    return [decision.image, box, status, decision.name or "", score]

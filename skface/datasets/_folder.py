@@ -137,6 +137,20 @@ def _photos(path: Path, strict: bool) -> list[Path]:
     if not path.is_dir():
         return [path]
     photos, others = find_photos(path, strict=strict)
+    report_passed_over(path, photos, others)
+    return photos
+
+
+def report_passed_over(path: Path, photos: list[Path], others: list[Path]) -> None:
+    """Warn of a folder's files that are not read, and refuse one with nothing else.
+
+    Parameters
+    ----------
+    path : path
+        The folder.
+    photos, others : list of Path
+        As from :func:`find_photos`.
+    """
     if others:
         files = "file that is" if len(others) == 1 else "files that are"
         names = listing((file.relative_to(path).as_posix() for file in others), 3)
@@ -144,7 +158,6 @@ def _photos(path: Path, strict: bool) -> list[Path]:
         _logger.warning(printable(message))
     if not photos:
         raise ValueError(f"{path} has no photo.")
-    return photos
 
 
 def _people(

@@ -13,9 +13,10 @@ from ._eye_files import EYE_SUFFIXES, find_eye_file
 #: must be named in an error.
 _PHOTO = re.compile(
     r"\.(jpe?g|jpe|jfif|mpo|png|p[bgpn]m|bmp|tiff?|webp|gif"
-    r"|hei[cf]|avif|jxl|jp2|dng|cr[23]|nef|arw|raf|orf|rw2|psd)",
+    r"|hei[cf]|avif|jxl|jp2|dng|cr[23]|nef|arw|raf|orf|rw2|psd)\Z",
     re.IGNORECASE,
 )
+_NUMBER = re.compile(r"(\d+)")
 # What operating systems, network drives and photo programs keep beside people's files.
 _SYSTEM_NAME = re.compile(
     r"\..*|__MACOSX|Thumbs\.db|desktop\.ini|lost\+found|System Volume Information"
@@ -46,15 +47,13 @@ def find_photos(
     photos : list of Path
         In natural order: ``2.jpg`` comes before ``10.jpg``.
     passed_over : list of Path
-        The other files, apart from hidden ones and the photos' eye files.
+        The other files, apart from hidden ones, XMP sidecars and eye files.
     """
     photos: list[Path] = []
     others: list[Path] = []
-    for file in _files_below(Path(path), frozenset(), strict):
-        if _is_photo(file, strict):
-            photos.append(file)
-        else:
-            others.append(file)
+    for file, is_a_photo in _files_below(Path(path), (), strict):
+        (photos if is_a_photo else others).append(file)
+    others = [file for file in others if file.suffix.lower() != ".xmp"]
     if any(file.suffix in EYE_SUFFIXES for file in others):
         eye_files = set(map(find_eye_file, photos))
         others = [file for file in others if file not in eye_files]
@@ -63,48 +62,48 @@ def find_photos(
 
 def visible_entries(folder: Path) -> list[Path]:
     """List what a person put in a folder, in natural order."""
+    return [folder / entry.name for entry in _entries(folder)[0]]
 
-    def natural(entry: Path) -> list[int | str]:
-        parts = re.split(r"(\d+)", entry.name)
-        return [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
-    entries = sorted(folder.iterdir())
-    visible = (e for e in entries if not _SYSTEM_NAME.fullmatch(e.name))
-    return sorted(visible, key=natural)
+def _entries(folder: Path) -> tuple[list[os.DirEntry[str]], bool]:
+    """Return the visible entries in natural order, and whether there are others."""
+
+    def natural(entry: os.DirEntry[str]) -> tuple[list[int | str], str]:
+        parts = _NUMBER.split(entry.name)
+        return [int(p) if i % 2 else p for i, p in enumerate(parts)], entry.name
+
+    with os.scandir(folder) as listing:
+        entries = list(listing)
+    visible = [entry for entry in entries if not _SYSTEM_NAME.fullmatch(entry.name)]
+    return sorted(visible, key=natural), len(visible) < len(entries)
 
 
 def _files_below(
-    folder: Path, ancestors: frozenset[Path], strict: bool
-) -> Iterator[Path]:
-    if (real := folder.resolve()) in ancestors:
-        raise ValueError(f"{folder} is a link to {real}, which holds it.")
-    for entry in visible_entries(folder):
+    folder: Path, ancestors: tuple[Path, ...], strict: bool
+) -> Iterator[tuple[Path, bool]]:
+    """Yield each file, and whether it is a photo."""
+    entries, has_hidden = _entries(folder)
+    # What `identify --out` draws into a subfolder is not read again.
+    copies = written_files(folder) if has_hidden and ancestors else set()
+    ancestors += (folder,)
+    for entry in entries:
+        path, is_named = folder / entry.name, bool(_PHOTO.search(entry.name))
         try:
             if entry.is_dir():
-                copies = written_files(entry)  # As `identify --out` draws them.
-                below = _files_below(entry, ancestors | {real}, strict)
-                yield from (file for file in below if file not in copies)
-            elif entry.exists():
-                yield entry
-            else:
+                if entry.is_symlink() and any(map(path.samefile, ancestors)):
+                    raise ValueError(
+                        f"{path} is a link to {path.resolve()}, which holds it."
+                    )
+                for file, is_a_photo in _files_below(path, ancestors, strict):
+                    if not copies or file not in copies:
+                        yield file, is_a_photo
+            elif entry.is_symlink() and not path.exists():
                 raise FileNotFoundError(
-                    f"{entry} is a broken link to {entry.readlink()}."
+                    f"{path} is a broken link to {path.readlink()}."
                 )
+            elif not copies or path not in copies:
+                yield path, entry.is_file() and (is_named or is_photo(path))
         except (OSError, ValueError):
             if strict:
                 raise
-            yield entry
-
-
-def _is_photo(path: Path, strict: bool) -> bool:
-    is_named = bool(_PHOTO.fullmatch(path.suffix))
-    try:
-        return (
-            (is_named or is_photo(path))
-            if path.is_file()
-            else is_named and not path.exists()
-        )
-    except OSError:
-        if strict:
-            raise
-        return is_named
+            yield path, is_named

@@ -70,6 +70,9 @@ class FaceRow:
         Its description, such as what a verifier compares.
     quality : float
         Below 1, the face is too blurred, small or dark to judge.
+    origin : Face or None
+        With ``key``, the face as it was found, should ``face`` be replaced by a
+        cut-out.
 
     See Also
     --------
@@ -91,6 +94,7 @@ class FaceRow:
     key: str = ""
     sample: Any = None
     quality: float = np.inf
+    origin: Face | None = None
 
     @property
     def box(self) -> tuple[float, float, float, float] | None:
@@ -356,6 +360,7 @@ class _Reader:
                     n_faces=len(faces),
                     is_main=is_plain and face is main,
                     key=fingerprint(face) if self.keys else "",
+                    origin=face if self.keys else None,
                 )
                 for face in (faces if self.takes_all else [main])
             ]
@@ -365,6 +370,7 @@ class _Reader:
     def _release(self, row: FaceRow, given: Face) -> None:
         """Let go of a decoded photo, unless there is room to keep it."""
         photo = row.face.photo
+        row.origin = row.origin and row.origin.replace(photo=given.photo)
         is_decoded_copy = photo.source is given.photo.source
         if is_decoded_copy and not 0 < photo.n_kept_bytes <= self.kept_bytes:
             row.face = row.face.replace(photo=given.photo)

@@ -8,6 +8,8 @@ from ._gallery import Gallery
 from ._pictures import draw_decisions, write_copies
 from ._sorting import SortedFaces, load_clusters, sort_faces
 from ._summary import Summary
+from ._tracks import Track
+from ._training import ready_model
 
 __all__ = [
     "Candidate",
@@ -17,10 +19,12 @@ __all__ = [
     "Gallery",
     "SortedFaces",
     "Summary",
+    "Track",
     "UnlikePhotoError",
     "compare",
     "draw_decisions",
     "load_clusters",
+    "ready_model",
     "sort_faces",
     "write_copies",
 ]

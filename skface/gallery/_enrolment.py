@@ -3,18 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._names import clean_names
 from .._validation import check_labels, listing
-from ..detection import FaceTable, NoFaceError, choose_eyes, no_face_message
+from ..detection import FaceRow, FaceTable, NoFaceError, choose_eyes, no_face_message
 from ..photos import FingerprintIndex, Samples, UnreadablePhotoError
 from ..verification import BaseVerifier, FaceVerifier, OperatingPoint
 from ._errors import DuplicateError, UnlikePhotoError
 from ._guard import Guard, unlike
 from ._snapshot import Snapshot
+from ._sources import Source
 from ._store import Store
 from ._summary import Summary, summarize
 
@@ -27,6 +29,20 @@ def check_samples(model: FaceVerifier, X: Samples, eyes: str) -> np.ndarray:
     if model.takes_numbers(X):
         return model.validate(X if isinstance(X, list) else np.asarray(X))
     return model.validate(X if eyes == "auto" else choose_eyes(X, eyes, eyes)[0])
+
+
+def read_every_face(model: FaceVerifier, X: Any, eyes: str = "auto") -> FaceTable:
+    """Read photos, or take the faces that an index has; a list may hold both."""
+    X = [X] if hasattr(X, "table") else X
+    indexes = [x for x in X if hasattr(x, "table")] if isinstance(X, list) else []
+    photos = [x for x in X if not hasattr(x, "table")] if indexes else X
+    table = FaceTable()
+    if len(photos):
+        table = model.read(check_samples(model, photos, eyes), every_face=True)
+    for index in indexes:
+        first = 1 + max((row.photo for row in table), default=0)
+        table += (replace(row, photo=first + row.photo) for row in index.table(model))
+    return table
 
 
 @dataclass
@@ -97,8 +113,24 @@ class Enrolment:
             kind = UnlikePhotoError
         raise kind(f"Nothing was enrolled. {' '.join(reasons[:5])}")
 
+    def require_everybody(self, faces: Mapping[str, FaceTable]) -> None:
+        """Raise, naming the people, unless each has a face."""
+        if lost := [name for name in self.given if not faces.get(name)]:
+            reasons = [
+                f"{photo}: {why.rstrip('.')}" for photo, why in self.skipped.items()
+            ]
+            raise ValueError(
+                f"Nothing was changed, since these people would be lost: "
+                f"{listing(lost, 50)}. Enrol them from new photos, or remove them. "
+                f"{listing(reasons, 3)}."
+            )
+
     def store(
-        self, store: Store, before: Snapshot, covered: set[str] | None = None
+        self,
+        store: Store,
+        before: Snapshot,
+        source_of: Callable[[FaceRow], Source],
+        covered: set[str] | None = None,
     ) -> tuple[Snapshot, Summary]:
         """Add the chosen faces, and return the gallery as it then is.
 
@@ -112,7 +144,9 @@ class Enrolment:
             for name, faces in new.items()
             if faces
         }
-        _store_faces(store, model, {people[name]: new[name] for name in people})
+        _store_faces(
+            store, model, {people[name]: new[name] for name in people}, source_of
+        )
         if margin := model.margin:
             for name in people.keys() - (covered or set()):
                 store.raise_margin(people[name], margin)
@@ -187,7 +221,10 @@ def without_copies(
 
 
 def _store_faces(
-    store: Store, model: FaceVerifier, people: dict[int, FaceTable]
+    store: Store,
+    model: FaceVerifier,
+    people: dict[int, FaceTable],
+    source_of: Callable[[FaceRow], Source],
 ) -> None:
     """Store a template for each face; or for each person, if templates do not add."""
     if not people:
@@ -205,7 +242,7 @@ def _store_faces(
         for person, template in zip(people, whole, strict=True):
             store.update_person(person, template=template)
     for (person, face), template in zip(faces, templates, strict=True):
-        store.add_face(person, face.key, template)
+        store.add_face(person, source_of(face), template)
 
 
 def _lookalikes(

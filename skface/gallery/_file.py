@@ -6,7 +6,6 @@ database in memory, and converted at its first change.
 """
 
 import logging
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -15,8 +14,8 @@ from pathlib import Path
 from .._files import atomic_write, remove_partial_writes
 from .._forking import without_forks
 from .._names import printable
+from .._sqlite import check_format, connect, naming, version
 from ..persistence import FORMAT_VERSION, load
-from ._connection import connect
 from ._migrations import import_model, upgrade
 from ._store import APPLICATION_ID, Store
 
@@ -35,7 +34,7 @@ def require(path: Path) -> None:
 def revision(path: Path) -> str:
     """Return what every change to a gallery changes, without loading it."""
     require(path)
-    with _naming(path), _connect(path) as db:
+    with naming(path), _connect(path) as db:
         return _stamp(path) if db is None else Store(db, str(path), []).revision
 
 
@@ -43,10 +42,10 @@ def revision(path: Path) -> str:
 def reading(path: Path, trusted: list) -> Iterator[Store]:
     """Yield the gallery as it is now."""
     require(path)
-    with _naming(path), _connect(path) as db:
+    with naming(path), _connect(path) as db:
         if db is not None:
             db.execute("BEGIN")
-        if db is not None and _version(db) == FORMAT_VERSION:
+        if db is not None and version(db) == FORMAT_VERSION:
             yield Store(db, str(path), trusted)
         else:
             with _in_memory(path, trusted, db) as store:
@@ -58,14 +57,14 @@ def writing(path: Path, trusted: list, erases: bool = False) -> Iterator[Store]:
     """Yield the gallery, or an empty store, and keep all that is done to it or none."""
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise ValueError(f"{path}: a gallery is one file, in a folder that exists.")
-    with _naming(path):
+    with naming(path):
         with _connect(path) as db:
             if db is not None:
                 db.execute("PRAGMA secure_delete = ON")
                 # Readers wait only for the commit, if no page is written before it.
                 db.execute("PRAGMA cache_spill = OFF")
                 db.execute("BEGIN IMMEDIATE")
-                yield (store := upgrade(Store(db, str(path), trusted), _version(db)))
+                yield (store := upgrade(Store(db, str(path), trusted), version(db)))
                 if erases := erases or bool(store.get("needs_vacuum")):
                     store.set(needs_vacuum=1)
                 db.execute("COMMIT")
@@ -109,8 +108,7 @@ def _replacing(path: Path, trusted: list, erases: bool) -> Iterator[Store]:
             with _in_memory(path, trusted) as store:
                 yield store
                 store.db.execute("VACUUM")
-                with atomic_write(path) as file:
-                    _keep_permissions(path, file.fileno())
+                with atomic_write(path, keeps_permissions=exists(path)) as file:
                     file.write(store.db.serialize())
     # From now on, SQLite does the locking.
     with suppress(OSError):
@@ -131,31 +129,10 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection | None]:
         yield None
         return
     with connect(path) as db:
-        if _is_gallery(db, path):
+        if check_format(db, path, APPLICATION_ID, "gallery"):
             yield db
             return
     yield None  # Only once it is closed, since Windows cannot replace an open file.
-
-
-def _is_gallery(db: sqlite3.Connection, path: Path) -> bool:
-    try:
-        (application,) = db.execute("PRAGMA application_id").fetchone()
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
-            return False
-        raise
-    if application != APPLICATION_ID:
-        raise ValueError(f"{path} is no gallery: it is another program's database.")
-    if (version := _version(db)) > FORMAT_VERSION:
-        raise ValueError(
-            f"{path} has format version {version}, from a newer skface. This one reads "
-            f"up to version {FORMAT_VERSION}; upgrade it."
-        )
-    return True
-
-
-def _version(db: sqlite3.Connection) -> int:
-    return db.execute("PRAGMA user_version").fetchone()[0]
 
 
 @contextmanager
@@ -170,7 +147,7 @@ def _in_memory(
         store = Store(db, str(path), trusted)
         if older:
             older.backup(db)
-            upgrade(store, _version(db))
+            upgrade(store, version(db))
         elif exists(path):
             stamp = _stamp(path)
             import_model(store, load(path, trusted))
@@ -181,22 +158,3 @@ def _in_memory(
 def _stamp(path: Path) -> str:
     stat = path.stat()
     return f"{stat.st_ino} {stat.st_mtime_ns} {stat.st_size}"
-
-
-def _keep_permissions(path: Path, descriptor: int) -> None:
-    if exists(path) and hasattr(os, "fchown"):
-        stat = path.stat()
-        with suppress(PermissionError):  # Only root can give a file away.
-            os.fchown(descriptor, stat.st_uid, stat.st_gid)
-        os.fchmod(descriptor, stat.st_mode)
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    """Turn SQLite's errors into Python's own, with the file's name."""
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise OSError(f"{path}: {error}.") from error
-    except sqlite3.DatabaseError as error:
-        raise ValueError(f"{path} is truncated or damaged ({error}).") from error

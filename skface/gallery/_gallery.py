@@ -8,14 +8,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import joblib
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from .._forking import without_forks
 from .._names import clean_names
 from .._options import option
+from .._parallel import parallel_map
 from .._validation import object_array
 from ..detection import FaceTable
 from ..persistence import Trusted
@@ -23,11 +26,13 @@ from ..photos import Face, PhotoLike, Samples, fingerprint
 from ..recipes import Recipe, recipe_name, resolve_recipe
 from ..verification import Decision, FaceVerifier
 from . import _file
-from ._enrolment import Enrolment, check_samples, make_guard
+from ._enrolment import Enrolment, check_samples, make_guard, read_every_face
 from ._errors import DuplicateError
 from ._snapshot import Snapshot
+from ._sources import Source, stored_face
 from ._store import Store
 from ._summary import Summary, summarize
+from ._tracks import Track, identify_tracks
 from ._training import first_model, new_model
 
 
@@ -35,9 +40,9 @@ class Gallery:
     """A file of enrolled people, with thresholds that keep a false-accept rate.
 
     The file is a SQLite database that only its owner can read, with a model and one
-    row per face, and no photos. A change is one transaction. The object keeps the model
-    loaded, notices changes by other processes, and may be shared by threads.
-    ``name in gallery`` tells whether somebody is enrolled.
+    row per face, which has its photo's path but no pixels. A change is one transaction.
+    The object keeps the model loaded, notices changes by other processes, and may be
+    shared by threads. ``name in gallery`` tells whether somebody is enrolled.
 
     Parameters
     ----------
@@ -98,6 +103,7 @@ class Gallery:
         eyes: str | None = None,
         far: float | None = None,
         background: tuple[Samples, ArrayLike | None] | None = None,
+        keep_faces: bool = False,
     ) -> Summary:
         """Create the gallery, or add people or photos to it.
 
@@ -128,16 +134,17 @@ class Gallery:
             its FAR on, or to make the population model of a network of your own. With
             ``y`` None, each is a different person. A model that has a threshold
             already has no use for them.
+        keep_faces : bool, default=False
+            Store a small crop of each face, so that :meth:`rebuild` needs no photos.
 
         Returns
         -------
         Summary
             With what was ``added`` and ``skipped``.
         """
+        source_of = partial(Source.of, keeps_face=keep_faces)
         if not _file.exists(self.path):
-            given = recipe or "sface"
-            if recipe_name(given) == "custom":
-                given = resolve_recipe(given, trusted=self.trusted)
+            given = self._recipe(recipe or "sface")
             model, source = new_model(given, eyes, far, background, X)
             first = Enrolment.read(model, X, y, source)
             model, covered = first_model(model, given, first, background, force)
@@ -145,7 +152,9 @@ class Gallery:
                 if store.is_new:  # Or else another writer has just made it.
                     store.create(model, recipe=recipe_name(given), eyes=source)
                     empty = Snapshot.load(store)
-                    self._snapshot, summary = first.store(store, empty, covered)
+                    self._snapshot, summary = first.store(
+                        store, empty, source_of, covered
+                    )
                     return replace(summary, created=True)
 
         before = self._current()
@@ -160,8 +169,90 @@ class Gallery:
                 partial(make_guard, verifier, point, force, store, n_people)
             )
             # If the commit fails, the file's revision differs and it is loaded again.
-            self._snapshot, summary = enrolment.store(store, snapshot)
+            self._snapshot, summary = enrolment.store(store, snapshot, source_of)
         return summary
+
+    def rebuild(
+        self,
+        recipe: Recipe | None = None,
+        far: float | None = None,
+        *,
+        background: tuple[Samples, ArrayLike | None] | None = None,
+    ) -> Summary:
+        """Make the gallery again from its photos, or from the faces that it kept.
+
+        A trained recipe then learns from everybody. Another FAR for a pretrained recipe
+        needs no photos. If anybody would be lost, that is an error, and nothing
+        changes.
+
+        Parameters
+        ----------
+        recipe : str, FaceVerifier or path, optional
+            As for :meth:`enroll`; by default the one that it has.
+        far : float, optional
+            The new FAR; by default the one that it has.
+        background : (X, y), optional
+            As for :meth:`enroll`. The gallery does not remember an earlier one.
+
+        Returns
+        -------
+        Summary
+            Its ``skipped`` has the photos that are gone, changed or too poor.
+        """
+        before = self._current()
+        old = before.model
+        if recipe is None and old.pretrained and far is not None:
+            with self._changing() as (store, snapshot):
+                store.set_model(new_model(store.get_model(), snapshot.eyes, far)[0])
+                store.touch()
+            return self.summary()
+
+        with _file.reading(self.path, self.trusted) as store:
+            stored = store.sources()
+        if not stored:
+            raise ValueError(f"{self.path} has nobody; make a new gallery.")
+        if recipe is None and before.recipe == "custom":
+            recipe = old.without_people() if old.pretrained else clone(old)
+        given = self._recipe(recipe or before.recipe)
+        far = old.operating_point_.target_far if far is None else far
+        model, eyes = new_model(given, before.eyes, far, background)
+        faces = list(parallel_map(stored_face, stored))
+        again = Enrolment.read(model, faces, [name for name, _ in stored], eyes)
+        again.require_everybody(again.given)
+        model, covered = first_model(model, given, again, background, force=True)
+        again.require_everybody(again.chosen)
+        with self._changing(erases=True) as (store, snapshot):
+            if snapshot.revision != before.revision:
+                raise OSError(f"{self.path} was changed meanwhile; rebuild it again.")
+            store.drop()
+            store.create(model, recipe=recipe_name(given), eyes=eyes)
+            self._snapshot, summary = again.store(
+                store, Snapshot.load(store), lambda row: stored[row.photo][1], covered
+            )
+        return summary
+
+    def model_of(self, name: str) -> FaceVerifier:
+        """Return the model with one person enrolled, to search for them.
+
+        Parameters
+        ----------
+        name : str
+            Somebody who is enrolled.
+
+        Returns
+        -------
+        FaceVerifier
+            A copy, with their template and threshold.
+        """
+        snapshot = self._current()
+        column, number = snapshot.column(name), snapshot.number(name)
+        whole, name = snapshot.model, snapshot.names[column]
+        model = whole.without_people({number: name})
+        model.verifier_.set_templates(
+            np.array([name]), whole.verifier_.templates_[[column]]
+        )
+        model.margins_ = {name: whole.margins_.get(number, 0.0)}
+        return model
 
     def verify(
         self, name: str, image: "Face | PhotoLike", far: float | None = None
@@ -236,7 +327,7 @@ class Gallery:
 
         Parameters
         ----------
-        images : list of Face or of photos
+        images : list of Face or of photos, or PhotoIndex
             One that has no face, or cannot be read, does not stop the others.
         far : float, optional
             The share of strangers to name, if not the gallery's own FAR.
@@ -249,6 +340,35 @@ class Gallery:
         snapshot = self._current()
         table = _read(snapshot, images, every_face=True)
         return snapshot.model.decide(table, far=far, names=snapshot.names)
+
+    def identify_video(
+        self, path: str | os.PathLike[str], far: float | None = None
+    ) -> list[Track]:
+        """Name each appearance of a face in a video or an animated GIF.
+
+        Four frames of each second are looked at. A face is followed through them, and
+        its best frames decide once, so the FAR is for an appearance and not a frame.
+        It needs the extra ``video``.
+
+        Parameters
+        ----------
+        path : path
+            The file, of any length.
+        far : float, optional
+            The share of strangers' appearances to name, if not the gallery's own FAR.
+
+        Returns
+        -------
+        list of Track
+            In the order of their starts, without those of under half a second.
+        """
+        snapshot = self._current()
+        if snapshot.model.detector is None:
+            raise ValueError(
+                f"{self.path} finds no faces itself, so it takes no video."
+            )
+        decide = partial(snapshot.model.decide, far=far, names=snapshot.names)
+        return identify_tracks(snapshot.model, decide, path)
 
     def remove(self, name: str, photo: "Face | PhotoLike | None" = None) -> Summary:
         """Delete everything that is stored of a person, or of one of their photos.
@@ -341,6 +461,11 @@ class Gallery:
         summary = summarize(self._current())
         return replace(summary, people=dict(sorted(summary.people.items())))
 
+    def _recipe(self, recipe: Recipe) -> Any:
+        """Return a recipe's name as it is, and otherwise its model."""
+        is_named = recipe_name(recipe) != "custom"
+        return recipe if is_named else resolve_recipe(recipe, trusted=self.trusted)
+
     def _current(self) -> Snapshot:
         """Return the snapshot, loading it again if the file has changed."""
         with without_forks(), self._loading:
@@ -374,9 +499,7 @@ class Gallery:
         """Refuse settings other than those that the gallery was made with."""
         model, name = snapshot.model, recipe and recipe_name(recipe)
         if recipe and name == "custom":
-            is_same = _settings(
-                resolve_recipe(recipe, trusted=self.trusted)
-            ) == _settings(model)
+            is_same = _settings(self._recipe(recipe)) == _settings(model)
             name = snapshot.recipe if is_same else "another"
         for key, asked, own in [
             ("recipe", name, snapshot.recipe),
@@ -385,16 +508,18 @@ class Gallery:
         ]:
             if asked not in (None, own):
                 raise ValueError(
-                    f"{self.path} was made with {option(key, own)}; another setting "
-                    "needs a new gallery."
+                    f"{self.path} was made with {option(key, own)}; "
+                    f"{'a new gallery' if key == 'eyes' else 'rebuild'} can change "
+                    f"that."
                 )
 
 
 def _read(snapshot: Snapshot, X: Samples, every_face: bool = False) -> FaceTable:
+    if every_face:
+        return read_every_face(snapshot.model, X, snapshot.eyes)
     if not len(X):
         return FaceTable()
-    samples = check_samples(snapshot.model, X, snapshot.eyes)
-    return snapshot.model.read(samples, every_face=every_face)
+    return snapshot.model.read(check_samples(snapshot.model, X, snapshot.eyes))
 
 
 def _remove_photo(

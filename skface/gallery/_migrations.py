@@ -3,6 +3,7 @@
 from .._names import clean_name
 from ..persistence import FORMAT_VERSION, renew_sface
 from ..verification import FaceVerifier
+from ._sources import Source
 from ._store import Store
 from ._training import new_model
 
@@ -31,7 +32,7 @@ def import_model(store: Store, saved: object) -> None:
         margin = model.margin if label in saved.margins_ else 0
         store.update_person(person, template=template, margin=margin)
         for key in saved.client_images_[label]:
-            store.add_face(person, key, None)
+            store.add_face(person, Source(key), None)
 
 
 def upgrade(store: Store, version: int) -> Store:
@@ -39,7 +40,7 @@ def upgrade(store: Store, version: int) -> Store:
     if version == 3:
         # Rates were measured on the stored faces, and on a background's.
         store.db.execute("DELETE FROM faces WHERE person < 0")
-        store.add_checksums()
+        store.add_columns()
         model = store.get_model()
         convert = renew_sface(model)
         model, _ = new_model(model, store.get("eyes"), None)

@@ -4,16 +4,19 @@ import base64
 import io
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib import resources
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .._files import Outputs, relative_names
+from .._files import Outputs, relative_names, relative_path
 from .._names import printable
-from .._parallel import parallel_map
+from .._parallel import parallel_map, slices
+from .._tables import path_cell
 from .._validation import group_rows
 from ..photos import (
     TOO_LARGE,
@@ -29,7 +32,7 @@ from ..verification import Decision
 _NAMED, _UNKNOWN = "#0a7d33", "#b3261e"
 # The letters' size in pixels, at the least, and how many fit in a photo's longer side.
 _SMALLEST_FONT, _LETTERS_PER_SIDE = 12, 55
-_LONGEST_JPEG_SIDE = 65_500
+_LONGEST_JPEG_SIDE, _BATCH = 65_500, 16
 
 _MOST_PER_CLUSTER = 60
 # A thumbnail's side, in pixels and in widths of the face, and where in it the eyes are.
@@ -81,6 +84,7 @@ def write_copies(
     photos: Samples,
     decisions: Iterable[Decision],
     folder: str | os.PathLike[str],
+    draw: Callable[[Face, list[Decision]], Image.Image] = draw_decisions,
 ) -> dict[str, str]:
     """Write a JPEG of each photo with its names drawn, for their owner alone.
 
@@ -95,6 +99,8 @@ def write_copies(
         From :meth:`Gallery.identify_many`.
     folder : path
         Where the copies go.
+    draw : callable, default=draw_decisions
+        Makes a copy from a photo and its decisions.
 
     Returns
     -------
@@ -105,32 +111,46 @@ def write_copies(
     for decision in decisions:
         if decision.status != "unreadable":
             by_name[decision.image].append(decision)
-    faces = as_faces(photos)
+    faces = as_faces(photos) if len(photos) else np.empty(0)
     files = {p.name: Path(os.path.normpath(str(p.image))) for p in faces if p.is_file}
     names, out, failed = (
         relative_names(files.values()),
         Outputs(folder, ["identify"]),
         {},
     )
-    for photo in (photo for photo in faces if photo.name in by_name):
-        path = files.get(photo.name)
-        name = names[path] if path else "photo"
-        if not name.lower().endswith((".jpg", ".jpeg")):
-            name += ".jpg"
-        try:
-            image = draw_decisions(photo, by_name[photo.name])
-            image.thumbnail((_LONGEST_JPEG_SIDE,) * 2)
-            image.save(file := io.BytesIO(), "JPEG", quality=90)
-        except (UnreadablePhotoError, MemoryError) as error:
-            failed[photo.name] = str(error) or TOO_LARGE
-        else:
-            source = path.resolve() if path else photo.photo.checksum()
-            out.write_for(source, name, file.getvalue())
+    jobs = [(photo, by_name[photo.name]) for photo in faces if photo.name in by_name]
+    for part in slices(len(jobs), _BATCH):
+        copies = parallel_map(partial(_encoded, draw), jobs[part])
+        for (photo, _), content in zip(jobs[part], copies, strict=True):
+            path = files.get(photo.name)
+            name = names[path] if path else "photo"
+            name += "" if name.lower().endswith((".jpg", ".jpeg")) else ".jpg"
+            if isinstance(content, Exception):
+                failed[photo.name] = str(content) or TOO_LARGE
+            else:
+                out.write_for(
+                    path.resolve() if path else photo.photo.checksum(), name, content
+                )
     return failed
 
 
-def contact_sheet(faces: list[Face], labels: np.ndarray) -> str:
-    """Return a page that shows each cluster's faces, and needs no other file."""
+def _encoded(draw: Callable, job: tuple[Face, list[Decision]]) -> bytes | Exception:
+    try:
+        image = draw(*job)
+        image.thumbnail((_LONGEST_JPEG_SIDE,) * 2)
+        image.save(file := io.BytesIO(), "JPEG", quality=90)
+    except (UnreadablePhotoError, MemoryError) as error:
+        return error
+    return file.getvalue()
+
+
+def contact_sheet(
+    faces: list[Face],
+    labels: np.ndarray,
+    names: dict[int, str],
+    folder: str | os.PathLike[str],
+) -> str:
+    """Return a page that is for naming the clusters, and needs no other file."""
     import jinja2
 
     groups = group_rows(labels)[1] if faces else []
@@ -138,7 +158,29 @@ def contact_sheet(faces: list[Face], labels: np.ndarray) -> str:
     pictures = parallel_map(_thumbnail, [faces[i] for i in shown], name="Drawing")
     source = resources.files(__package__).joinpath("clusters.html").read_text("utf-8")
     return jinja2.Template(source, autoescape=True).render(
-        faces=faces, groups=groups, pictures=dict(zip(shown, pictures, strict=True))
+        faces=faces,
+        groups=groups,
+        names=names,
+        most=_MOST_PER_CLUSTER,
+        pictures=dict(zip(shown, pictures, strict=True)),
+        links={i: _link(faces[i], folder) for i in shown},
+        cells=[
+            [
+                label,
+                path_cell(Path(str(face.image)).as_posix()),
+                *map(round, face.box or ()),
+            ]
+            for label, face in zip(labels.tolist(), faces, strict=True)
+        ],
+    )
+
+
+def _link(face: Face, folder: str | os.PathLike[str]) -> str:
+    path = relative_path(str(face.image), Path(folder).resolve())
+    return (
+        Path(path).as_uri()
+        if Path(path).is_absolute()
+        else f"./{quote(os.fsencode(path))}"
     )
 
 
@@ -146,6 +188,9 @@ def _thumbnail(face: Face) -> str:
     right, left = face.complex_eyes
     unit = np.sign(left - right) * _FIELD * face.width / _THUMBNAIL
     corner = (right + left) / 2 - unit * _THUMBNAIL * _EYES
-    file = io.BytesIO()
-    Image.fromarray(cut_colour(face.photo, corner, unit, _THUMBNAIL)).save(file, "JPEG")
+    try:
+        image = Image.fromarray(cut_colour(face.photo, corner, unit, _THUMBNAIL))
+    except UnreadablePhotoError:  # An index outlasts its photos.
+        image = Image.new("L", (1, 1), "grey")
+    image.save(file := io.BytesIO(), "JPEG")
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

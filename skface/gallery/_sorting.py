@@ -3,8 +3,8 @@
 import csv
 import io
 import os
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +16,16 @@ from .._tables import (
     image_path,
     parse_number,
     path_cell,
+    protect,
     read_table,
     unprotect,
 )
-from .._validation import object_array
+from .._validation import check_count, object_array
 from ..photos import Face, Samples
 from ..recipes import Recipe
 from ._clustering import group
+from ._enrolment import read_every_face
+from ._gallery import Gallery
 from ._pictures import contact_sheet
 from ._training import ready_model
 
@@ -38,9 +41,12 @@ class SortedFaces:
     faces : list of Face
         In the order of their groups.
     labels : ndarray of shape (n_faces,)
-        Groups are numbered from 0, the largest first.
+        Groups are numbered from 0, the largest first. Those that have a name come
+        after the other groups, and single faces last.
     skipped : dict
         Each photo that gave no face, with the reason.
+    names : dict, optional
+        The name of each group that a gallery knows.
 
     See Also
     --------
@@ -55,9 +61,10 @@ class SortedFaces:
     faces: list[Face]
     labels: np.ndarray
     skipped: dict[str, str]
+    names: dict[int, str] = field(default_factory=dict)
 
     def to_csv(self, folder: str | os.PathLike[str] = ".") -> str:
-        """Return the table, with an empty column for names.
+        """Return the table, with a column for names.
 
         Parameters
         ----------
@@ -74,7 +81,14 @@ class SortedFaces:
         writer.writerow(["cluster", "name", "path", *_BOX])
         for face, label in zip(self.faces, self.labels.tolist(), strict=True):
             path = relative_path(str(face.image), root)
-            writer.writerow([label, "", path_cell(path), *map(round, face.box or ())])
+            writer.writerow(
+                [
+                    label,
+                    protect(self.names.get(label, "")),
+                    path_cell(path),
+                    *map(round, face.box or ()),
+                ]
+            )
         return text.getvalue()
 
     def write(self, folder: str | os.PathLike[str]) -> None:
@@ -90,35 +104,76 @@ class SortedFaces:
         # The byte order mark tells a spreadsheet that this is UTF-8.
         table = self.to_csv(folder).encode("utf-8-sig")
         out.write("clusters.csv", table, private=True)
-        page = contact_sheet(self.faces, self.labels).encode(errors="replace")
+        page = contact_sheet(self.faces, self.labels, self.names, folder).encode(
+            errors="replace"
+        )
         out.write("clusters.html", page, private=True)
 
 
 def sort_faces(
-    photos: Samples, threshold: float | None = None, recipe: Recipe = "sface"
+    photos: Samples,
+    threshold: float | None = None,
+    recipe: Recipe = "sface",
+    *,
+    gallery: Gallery | None = None,
+    min_size: int = 1,
 ) -> SortedFaces:
     """Find every face in some photos, and group them as :class:`FaceClusterer` does.
 
     Parameters
     ----------
-    photos : list of paths or of Face
+    photos : list of paths or of Face, or PhotoIndex
         One that cannot be read does not stop the others.
     threshold : float, optional
         Higher values split more people, and mix fewer.
     recipe : str, FaceVerifier or path, default="sface"
         A model that has a threshold, or its file.
+    gallery : Gallery, optional
+        Its people get their names, and only the other faces are clustered. Its model
+        takes the place of ``recipe``.
+    min_size : int, default=1
+        Leave out smaller clusters. A face that is too poor to judge is one by itself.
 
     Returns
     -------
     SortedFaces
         It can write a table and a contact sheet.
     """
-    model = ready_model(recipe)
-    table = model.read(model.validate(photos), every_face=True)
-    labels = group(model, table.found, threshold)
-    order = np.argsort(labels, kind="stable")
-    faces = table.found.column("face")[order].tolist()
-    return SortedFaces(faces, labels[order], table.failures)
+    check_count(min_size, "min_size")
+    model = ready_model(recipe) if gallery is None else gallery.model
+    table = read_every_face(model, photos)
+    faces = table.found
+    # Each face's group is a name, or else a number; at first, one of its own.
+    groups: list[str | int] = [-1 - i for i in range(len(faces))]
+    if gallery is not None:
+        groups = [
+            d.name or own for d, own in zip(model.decide(faces), groups, strict=True)
+        ]
+    unknown = [
+        i for i, row in enumerate(faces) if isinstance(groups[i], int) and not row.fault
+    ]
+    labels = group(model, faces.take(unknown), threshold)
+    for i, label in zip(unknown, labels.tolist(), strict=True):
+        groups[i] = label
+
+    sizes = Counter(groups)
+    kept = [g for g in sizes if isinstance(g, str) or sizes[g] >= min_size]
+    kept.sort(key=lambda g: (_rank(g, sizes[g]), -sizes[g]))
+    numbers = {g: number for number, g in enumerate(kept)}
+    rows = sorted((numbers[g], i) for i, g in enumerate(groups) if g in numbers)
+    return SortedFaces(
+        [faces[i].face for _, i in rows],
+        np.array([number for number, _ in rows], int),
+        table.failures,
+        {number: g for g, number in numbers.items() if isinstance(g, str)},
+    )
+
+
+def _rank(label: str | int, size: int) -> int:
+    """Put new people first, then known ones, single faces, and poor faces."""
+    if isinstance(label, str):
+        return 1
+    return 0 if size > 1 else 2 if label >= 0 else 3
 
 
 def load_clusters(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -20,9 +20,11 @@ from .._names import check_spelling, spelling
 from ..persistence import FORMAT_VERSION, dump, read
 from ..photos import FingerprintIndex
 from ..verification import BaseVerifier, FaceVerifier
+from ._sources import Source
 
 APPLICATION_ID = int.from_bytes(b"skfc")
 
+_SOURCE = Source._fields[1:]
 _TABLES = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, value, checksum INTEGER)",
     """CREATE TABLE people (
@@ -32,7 +34,8 @@ _TABLES = (
         margin REAL NOT NULL DEFAULT 0,
         template BLOB,
         checksum INTEGER)""",
-    "CREATE TABLE faces (person INTEGER NOT NULL, fingerprint TEXT, template BLOB)",
+    "CREATE TABLE faces (person INTEGER NOT NULL, fingerprint TEXT, template BLOB, "
+    f"{', '.join(_SOURCE)})",
     "CREATE INDEX people_by_spelling ON people (spelling)",
     "CREATE INDEX faces_by_person ON faces (person)",
     "CREATE INDEX faces_by_fingerprint ON faces (fingerprint)",
@@ -95,8 +98,10 @@ class Store:
     def damaged(self, how: str) -> ValueError:
         return ValueError(f"{self.name} is damaged: {how}.")
 
-    def add_checksums(self) -> None:
-        """Give a store of format 3 those that it lacks."""
+    def add_columns(self) -> None:
+        """Give a store of format 3 those that it lacks, and fill in the checksums."""
+        for column in _SOURCE:
+            self.db.execute(f"ALTER TABLE faces ADD {column}")
         for table in "settings", "people":
             self.db.execute(f"ALTER TABLE {table} ADD checksum INTEGER")
         self.db.execute("UPDATE settings SET checksum = checksum(key, value)")
@@ -163,9 +168,25 @@ class Store:
         self.db.execute("DELETE FROM faces WHERE person = ?", [person])
         self.db.execute("DELETE FROM people WHERE id = ?", [person])
 
-    def add_face(self, person: int, key: str, template: np.ndarray | None) -> None:
-        row = person, key, self._pack(template, person)
-        self.db.execute("INSERT INTO faces VALUES (?, ?, ?)", row)
+    def add_face(
+        self, person: int, source: Source, template: np.ndarray | None
+    ) -> None:
+        row = person, source.fingerprint, self._pack(template, person), *source[1:]
+        self.db.execute(f"INSERT INTO faces VALUES ({', '.join('?' * len(row))})", row)
+
+    def sources(self) -> list[tuple[str, Source]]:
+        """Return each face's person, and where it came from."""
+        query = (
+            f"SELECT name, {', '.join(Source._fields)} FROM faces "
+            "JOIN people ON person = id ORDER BY faces.rowid"
+        )
+        return [(name, Source(*cells)) for name, *cells in self.db.execute(query)]
+
+    def drop(self) -> None:
+        """Delete everything, so that :meth:`create` can start again."""
+        for table in "settings", "people", "faces":
+            self.db.execute(f"DROP TABLE {table}")
+        self._layout = None
 
     def remove_face(self, face: StoredFace) -> None:
         self.db.execute("DELETE FROM faces WHERE rowid = ?", [face.rowid])

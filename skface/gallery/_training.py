@@ -58,7 +58,18 @@ def new_model(
 
 
 def ready_model(recipe: Recipe) -> FaceVerifier:
-    """Return a recipe's model with nobody enrolled. It must have a threshold."""
+    """Return a recipe's model, ready to compare photos.
+
+    Parameters
+    ----------
+    recipe : str, FaceVerifier or path
+        It must have a threshold.
+
+    Returns
+    -------
+    FaceVerifier
+        A copy with nobody enrolled.
+    """
     model = _face_verifier(recipe)
     if not (model.is_ready and hasattr(model.without_people(), "operating_point_")):
         name = recipe if isinstance(recipe, str | os.PathLike) else "The model"

@@ -4,6 +4,7 @@ A file is a NumPy ``.npz`` archive. Its entry ``manifest`` is UTF-8 JSON with th
 format's version and the model as a tree, whose leaves name the other entries.
 """
 
+import hashlib
 import json
 import os
 import zipfile
@@ -152,6 +153,26 @@ def read(
         f"{name} has format version {version}, from a newer skface. This one reads "
         f"up to version {FORMAT_VERSION}; upgrade it."
     )
+
+
+def content_hash(model: object) -> str:
+    """Hash all that a file would hold of a model.
+
+    Parameters
+    ----------
+    model : estimator
+        Or a tuple of them.
+
+    Returns
+    -------
+    str
+        The same before and after it is saved.
+    """
+    arrays: dict[str, np.ndarray] = {}
+    digest = hashlib.sha256(json.dumps(_encode(model, arrays, [])).encode())
+    for array in arrays.values():
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:

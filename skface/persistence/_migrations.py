@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from .._files import FORMAT_VERSION
 from ..networks import NETWORKS
 
 Node = dict[str, Any]
@@ -91,8 +92,6 @@ def _to_4(kind: str, params: Node, state: Node) -> None:
 
 
 _CHANGES: dict[int, Callable[[str, Node, Node], None]] = {3: _to_3, 4: _to_4}
-
-FORMAT_VERSION = 4
 
 
 def migrate(node: Node, version: int) -> None:

@@ -1,10 +1,12 @@
 """Photos, the faces in them, and how to tell that two are the same."""
 
-from ._colour import cut_colour, cut_out
+from ._colour import close_up, cut_colour, cut_out
 from ._decoding import (
     TOO_LARGE,
+    Header,
     UnreadablePhotoError,
     is_photo,
+    read_header,
     to_grey,
     unreadable,
     white_level,
@@ -19,18 +21,22 @@ from ._fingerprint import (
 )
 from ._photo import Photo, PhotoLike
 from ._resampling import Grid, cut, warp
+from ._video import Frame, is_video, read_frames
 
 __all__ = [
     "TOO_LARGE",
     "Face",
     "FingerprintIndex",
+    "Frame",
     "Grid",
+    "Header",
     "Photo",
     "PhotoLike",
     "Samples",
     "UnreadablePhotoError",
     "as_faces",
     "as_samples",
+    "close_up",
     "cut",
     "cut_colour",
     "cut_out",
@@ -39,7 +45,10 @@ __all__ = [
     "fingerprint",
     "is_photo",
     "is_same_place",
+    "is_video",
     "plausible",
+    "read_frames",
+    "read_header",
     "sample_names",
     "to_grey",
     "unreadable",

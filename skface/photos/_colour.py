@@ -77,3 +77,31 @@ def cut_out(face: Face) -> Face:
     if face.landmarks:
         return Face(photo, landmarks=points, name=face.name)
     return Face(photo, *points, name=face.name)
+
+
+def close_up(face: Face, side: int, field: float) -> Face:
+    """Return a face, upright, on a square image of its own.
+
+    Parameters
+    ----------
+    face : Face
+        With eyes, or cropped.
+    side : int
+        The image's side, in pixels.
+    field : float
+        The same, in eye distances.
+
+    Returns
+    -------
+    Face
+        With its eyes or landmarks where they now are.
+    """
+    if not face.has_eyes:
+        return Face(face.photo.view(step=1)[0].crop(face.box).resize((side, side)))
+    right, left = face.complex_eyes
+    unit = (left - right) * field / side
+    corner = face.centre - unit * side * HALF
+    points = np.array(face.landmarks or (face.right_eye, face.left_eye)).view(complex)
+    points = ((points - corner) / unit).view(float)
+    pixels = cut_colour(face.photo, corner, unit, side)
+    return Face(pixels, landmarks=points) if face.landmarks else Face(pixels, *points)

@@ -7,7 +7,7 @@ import struct
 import warnings
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -110,6 +110,58 @@ def is_photo(path: Path) -> bool:
         except (*DAMAGE, Image.DecompressionBombError) as error:
             return not isinstance(error, UnidentifiedImageError)
     return True
+
+
+class Header(NamedTuple):
+    """What a photo's file says of itself.
+
+    Parameters
+    ----------
+    size : (width, height)
+        As it is stored, before its orientation turns it.
+    orientation : int
+        As in EXIF; 1 is upright.
+    xmp : bytes
+        Its XMP packet, which may be empty.
+
+    See Also
+    --------
+    read_header : Reads it.
+
+    Examples
+    --------
+    >>> Header((4000, 3000), 6, b"").size
+    (4000, 3000)
+    """
+
+    size: tuple[int, int]
+    orientation: Any
+    xmp: bytes
+
+
+def read_header(path: Path) -> Header:
+    """Read a photo's size, orientation and XMP.
+
+    Parameters
+    ----------
+    path : path
+        The file.
+
+    Returns
+    -------
+    Header
+        A file that is no image is an error.
+    """
+    try:
+        with path.open("rb") as file, _open(file) as image:
+            turn = image.info.get("original_orientation") or _orientation(image)
+            size, xmp = image.size, image.info.get("xmp") or b""
+            # These give the size that the image has once it is upright.
+            if image.format in ("HEIF", "TIFF") and turn in (5, 6, 7, 8):
+                size = size[1], size[0]
+    except (*DAMAGE, Image.DecompressionBombError) as error:
+        raise unreadable(str(path), error) from None
+    return Header(size, turn or 1, xmp.encode() if isinstance(xmp, str) else xmp)
 
 
 def decode(

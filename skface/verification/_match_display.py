@@ -5,7 +5,6 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from PIL import Image
 from sklearn.pipeline import Pipeline
 
 from .._pipelines import last_step, leaves, transform
@@ -13,7 +12,7 @@ from .._plotting import Display
 from .._validation import object_array
 from ..detection import FaceTable
 from ..features import DCTMod2
-from ..photos import Face, PhotoLike, cut_colour
+from ..photos import Face, PhotoLike, close_up
 from ._face_verifier import FaceVerifier
 from ._gmm import GMMUBMVerifier
 
@@ -151,7 +150,7 @@ def _by_blocks(
 def _by_covering(
     model: FaceVerifier, row: FaceTable, template: np.ndarray
 ) -> tuple[Face, np.ndarray]:
-    face = _close_up(row[0].face)
+    face = close_up(row[0].face, _SIDE, _FIELD)
     pixels = face.pixels()
     corners = list(product(range(0, _SIDE - _COVER + 1, _COVER // 2), repeat=2))
     images = np.repeat(pixels[None], 1 + len(corners), axis=0)
@@ -160,20 +159,6 @@ def _by_covering(
     covered = object_array(face.replace(photo=Face(image).photo) for image in images)
     whole, *scores = model.verifier_.compare(model.prepare(covered), template)[:, 0]
     return face, _spread(pixels.shape[:2], corners, _COVER, whole - np.array(scores))
-
-
-def _close_up(face: Face) -> Face:
-    """Return the face, upright, on a square image of its own."""
-    if not face.has_eyes:
-        image = face.photo.view(step=1)[0].crop(face.box)
-        return Face(image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC))
-    right, left = face.complex_eyes
-    unit = (left - right) * _FIELD / _SIDE
-    corner = face.centre - unit * _SIDE * (0.5 + 0.5j)
-    points = np.array(face.landmarks or (face.right_eye, face.left_eye)).view(complex)
-    points = ((points - corner) / unit).view(float)
-    pixels = cut_colour(face.photo, corner, unit, _SIDE)
-    return Face(pixels, landmarks=points) if face.landmarks else Face(pixels, *points)
 
 
 def _spread(

@@ -14,9 +14,9 @@ import pytest
 from PIL import Image
 
 import skface
-from skface import Face, Gallery, _files
+from skface import Face, Gallery, _files, _sqlite
 from skface.detection import read_faces
-from skface.gallery import SortedFaces, _connection, load_clusters, write_copies
+from skface.gallery import SortedFaces, load_clusters, write_copies
 from skface.verification import Decision
 
 
@@ -93,7 +93,7 @@ def test_a_failed_rewrite_is_no_failed_change(gallery, shots, monkeypatch, caplo
         return sqlite3.Connection.execute(db, *statement)
 
     tries = []
-    monkeypatch.setattr(_connection._Connection, "execute", execute)
+    monkeypatch.setattr(_sqlite._Connection, "execute", execute)
     assert "person 0003" not in gallery.remove("person 0003").people
     assert "could not be rewritten" in caplog.text
     for person in 70, 71:
@@ -120,8 +120,8 @@ def test_waiting_for_a_lock_is_told_and_can_be_interrupted(gallery, monkeypatch)
         told.append(message)
         threading.Timer(0.05, _thread.interrupt_main).start()
 
-    monkeypatch.setattr(_connection, "_QUIET_SECONDS", 0)
-    monkeypatch.setattr(_connection._logger, "warning", press_ctrl_c)
+    monkeypatch.setattr(_sqlite, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(_sqlite._logger, "warning", press_ctrl_c)
     with closing(sqlite3.connect(gallery.path, isolation_level=None)) as other_tool:
         other_tool.execute("BEGIN EXCLUSIVE")
         with pytest.raises(KeyboardInterrupt):
