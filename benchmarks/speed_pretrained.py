@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 from PIL import Image
 from sklearn.cluster import AgglomerativeClustering
+from sklearn.datasets import load_sample_images
 from timing import measure, on_threads, row, run_python, seconds
 
 import skface
@@ -27,54 +28,71 @@ def opencv_recognizer():
         return cv2.FaceRecognizerSF.create(path, "")
 
 
-def opencv_copies():
-    """Return a function from a file to a vector, with the networks once per core."""
-    yunet = str(network_file("yunet"))
-    idle = [
-        (cv2.FaceDetectorYN.create(yunet, "", (320, 320), 0.6), opencv_recognizer())
-        for _ in range(os.cpu_count())
-    ]
+class OpenCV:
+    """Its detector and its recogniser, on the same networks."""
 
-    def vector(path):
-        detector, recognizer = networks = idle.pop()
-        image = cv2.imread(str(path))
-        detector.setInputSize(image.shape[1::-1])
-        found = detector.detect(image)[1]
-        if found is not None:
-            found = recognizer.feature(recognizer.alignCrop(image, found[0]))
-        idle.append(networks)
-        return found
+    def __init__(self):
+        yunet = str(network_file("yunet"))
+        self.detector = cv2.FaceDetectorYN.create(yunet, "", (320, 320), 0.6)
+        self.recognizer = opencv_recognizer()
 
-    return vector
+    def every_face(self, image, most=None):
+        self.detector.setInputSize(image.shape[1::-1])
+        faces = self.detector.detect(image)[1]
+        return [
+            self.recognizer.feature(self.recognizer.alignCrop(image, face))
+            for face in ([] if faces is None else faces[:most])
+        ]
+
+
+def large_photos(faces, folder):
+    """Write 12-megapixel portraits, and as many photos with no face."""
+    portraits = [np.asarray(Image.open(p)) for p in sorted(faces.glob("gt/*/02.jpg"))]
+    scenes = [*load_sample_images().images, portraits[5][:, :130], portraits[6][:60]]
+    paths = [Path(folder, f"{i}.jpg") for i in range(8)]
+    for path, source in zip(paths, portraits[:4] + scenes, strict=True):
+        # With a camera's noise, the files are of a real size: about 3 MB.
+        pixels = np.asarray(Image.fromarray(source).resize((4000, 3000)), np.float32)
+        pixels += np.random.default_rng(0).normal(0, 4, (3000, 4000, 1))
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path, quality=90)
+    return paths[:4], paths[4:]
 
 
 def networks(faces):
     cv2.setNumThreads(1)
-    model, vector = skface.make_recipe("sface"), opencv_copies()
-    peer = "OpenCV, a copy per core"
+    model, idle = skface.make_recipe("sface"), [OpenCV() for _ in range(os.cpu_count())]
 
-    def compare(name, photos, parts, *others):
-        model.transform(photos[:2])
-        times = [
-            (measure(partial(model.transform, photos)), seconds(parts))
-            for _ in range(3)
-        ]
-        ours, theirs = map(min, zip(*times, strict=True))
-        row(name, ours, (peer, theirs), *others)
+    def opencv(photos, flag=cv2.IMREAD_COLOR):
+        def vector(path):
+            copy = idle.pop()
+            copy.every_face(cv2.imread(str(path), flag), most=1)
+            idle.append(copy)
+
+        return on_threads(vector, photos, 1)
+
+    def compare(name, photos, peers):
+        job = partial(model.transform, photos, no_face="nan")
+        runs = [(measure(job), *map(seconds, peers.values())) for _ in range(3)]
+        ours, *theirs = map(min, zip(*runs, strict=True))
+        row(name, ours, *zip(peers, theirs, strict=True))
 
     photos = sorted(faces.glob("lfw/*/*.jpg"))[::30][:256]
-    windows = np.zeros((len(photos), 112, 112, 3), np.uint8)
-    network = "SFace alone", partial(skface.FaceEmbedder().transform, windows)
-    compare("256 LFW files to vectors", photos, on_threads(vector, photos), network)
+    floats = skface.make_recipe("sface").set_params(features__precision="float32")
+    peers = {
+        "OpenCV, a copy per core": opencv(photos),
+        '`precision="float32"`': partial(floats.transform, photos),
+    }
+    compare("256 LFW files to vectors", photos, peers)
     with tempfile.TemporaryDirectory() as folder:
-        large = [Path(folder, f"{i}.jpg") for i in range(4)]
-        for path, source in zip(large, sorted(faces.glob("gt/*/01.jpg")), strict=False):
-            # With a camera's noise, the files are of a real size: about 3 MB.
-            pixels = np.asarray(Image.open(source).resize((4000, 3000)), np.float32)
-            pixels += np.random.default_rng(0).normal(0, 4, (3000, 4000, 1))
-            Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path, quality=90)
-        job = on_threads(vector, large, 1)
-        compare("Four 12-megapixel JPEGs to vectors", large, job)
+        portraits, scenes = large_photos(faces, folder)
+        peers = {"OpenCV at full size": opencv(portraits)}
+        compare("Four 12-megapixel portraits", portraits, peers)
+        peers = {"the four portraits": partial(model.transform, portraits)}
+        job = partial(model.without_people().read, model.validate(scenes))
+        row("Four 12-megapixel photos with no face", job, *peers.items())
+        mixed = portraits + scenes
+        peers = {"OpenCV at a quarter size": opencv(mixed, cv2.IMREAD_REDUCED_COLOR_4)}
+        compare("All eight", mixed, peers)
 
 
 def filled_gallery(path, photo, n_people):

@@ -21,7 +21,6 @@ autodoc_default_options = {
     "inherited-members": (
         "BaseEstimator,ClassifierMixin,_MetadataRequester,_SetOutputMixin,tuple"
     ),
-    "exclude-members": "set_score_request,set_fit_request",
 }
 napoleon_use_ivar = True
 sphinx_gallery_conf = {
@@ -43,5 +42,11 @@ def _list_references(app, what, name, obj, options, lines):
         lines[i] = re.sub(r"(\[\d\])_", r"\1", line)
 
 
+def _skip_routing(app, what, name, obj, skip, options):
+    """Leave out the methods that scikit-learn adds for metadata routing."""
+    return True if re.fullmatch(r"set_\w+_request", name) else None
+
+
 def setup(app):
+    app.connect("autodoc-skip-member", _skip_routing)
     app.connect("autodoc-process-docstring", _list_references)

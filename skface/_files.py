@@ -13,6 +13,8 @@ from pathlib import Path, PurePath
 from typing import IO
 from urllib.parse import quote, unquote_to_bytes
 
+import platformdirs
+
 #: Of saved models, galleries and indexes.
 FORMAT_VERSION = 4
 
@@ -66,9 +68,12 @@ def data_folder(given: str | os.PathLike[str] | None = None) -> Path:
     """Return where downloads are kept: as given, in $SKFACE_DATA, or in the cache."""
     if folder := given or os.environ.get("SKFACE_DATA"):
         return Path(folder).expanduser().absolute()
-    import pooch
+    return cache_folder()
 
-    return pooch.os_cache("skface")
+
+def cache_folder() -> Path:
+    """Return the folder that the operating system sets aside for skface's cache."""
+    return platformdirs.user_cache_path("skface")
 
 
 def relative_path(path: str, folder: str | os.PathLike[str]) -> str:

@@ -39,6 +39,7 @@ def no_downloads(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SKFACE_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setattr(pooch, "retrieve", local(pooch.retrieve))
         patch.setattr(_files, "download", local(_files.download))
         yield

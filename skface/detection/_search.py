@@ -203,4 +203,4 @@ def _brightened(rgb: np.ndarray) -> np.ndarray:
     if mean >= _DARK:
         return rgb
     curve = np.linspace(0, 1, 256) ** (np.log(_DARK) / np.log(mean))
-    return np.rint(255 * curve).astype(np.uint8)[rgb]
+    return np.rint(255 * curve).astype(np.uint8).take(rgb)

@@ -45,6 +45,10 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
     model : "sface" or path, default="sface"
         The network, or any ArcFace-style ONNX file: one that takes floats of shape
         (n, 3, 112, 112), where n may be fixed, and gives (n, n_features).
+    precision : {"int8", "float32"}, default="int8"
+        In 8-bit integers, SFace is more than twice as fast and as accurate, though its
+        vectors differ a little. A network of your own, and any with ``providers``,
+        ``scaling`` or ``channels`` changed, runs as its file says.
     scaling : (offset, divisor) or "auto", default="auto"
         The network gets ``(x - offset) / divisor``, for ``x`` from 0 to 255. "auto"
         follows InsightFace: (0, 1) for a network that first subtracts and scales,
@@ -79,6 +83,7 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         self,
         model: str | os.PathLike[str] = "sface",
         *,
+        precision: str = "int8",
         scaling: tuple[float, float] | str = "auto",
         channels: str = "rgb",
         providers: Sequence[Any] | None = None,
@@ -86,6 +91,7 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self.model = model
+        self.precision = precision
         self.scaling = scaling
         self.channels = channels
         self.providers = providers
@@ -96,8 +102,11 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
     def network(self) -> Network:
         """The record of the network, as it is used here."""
         network = find_network(self.model)
+        check_choice(self.precision, "precision", ("int8", "float32"))
+        if self.precision == "float32":
+            network = network._replace(ranges=None)
         if self.channels != "rgb":
-            network = network._replace(population=None)
+            network = network._replace(population=None, ranges=None)
         if isinstance(self.scaling, str) and self.scaling == "auto":
             return network
         if np.shape(self.scaling) != (2,):
@@ -107,7 +116,7 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         scaling = float(self.scaling[0]), check_positive(self.scaling[1], "scaling[1]")
         if scaling == network.scaling:
             return network
-        return network._replace(scaling=scaling, population=None)
+        return network._replace(scaling=scaling, population=None, ranges=None)
 
     def transform(self, X: Samples) -> np.ndarray:
         """Describe the faces.
@@ -164,19 +173,20 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         return output.reshape(len(planes), -1)[:n_faces].astype(np.float32)
 
     def _session(self) -> "InferenceSession":
+        network = self.network
         session = load_session(
             self.model,
             sha256=self.sha256,
             providers=self.providers,
-            free_axes=(0,) if self.network.batch_size > 1 else (),
+            free_axes=(0,) if network.batch_size > 1 else (),
+            ranges=network.ranges,
         )
         given, *others = session.get_inputs()
         if others or given.type not in _TYPES:
             kinds = ", ".join(value.type for value in session.get_inputs())
             raise ValueError(
                 f"{self.model} takes {kinds}; an ArcFace-style network takes one "
-                "tensor "
-                "of floats."
+                "tensor of floats."
             )
         shape = given.shape[1:]
         fits = (

@@ -111,7 +111,7 @@ def write_copies(
     for decision in decisions:
         if decision.status != "unreadable":
             by_name[decision.image].append(decision)
-    faces = as_faces(photos) if len(photos) else np.empty(0)
+    faces = list(as_faces(photos)) if len(photos) else []
     files = {p.name: Path(os.path.normpath(str(p.image))) for p in faces if p.is_file}
     names, out, failed = (
         relative_names(files.values()),

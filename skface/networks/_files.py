@@ -32,6 +32,9 @@ class Network(NamedTuple):
     population : str, optional
         The file in this package that has its population model, and the FAR of each
         score.
+    ranges : str, optional
+        The file in this package that has the range of each channel, with which it can
+        be run in 8-bit integers.
 
     See Also
     --------
@@ -48,15 +51,17 @@ class Network(NamedTuple):
     scaling: tuple[float, float] = 127.5, 127.5
     batch_size: int = 1
     population: str | None = None
+    ranges: str | None = None
 
     @property
     def statistics(self) -> Mapping[str, np.ndarray]:
         """The arrays in ``population``, or nothing."""
-        return _read_statistics(self.population) if self.population else {}
+        return read_arrays(self.population) if self.population else {}
 
 
 @cache
-def _read_statistics(name: str) -> Mapping[str, np.ndarray]:
+def read_arrays(name: str) -> Mapping[str, np.ndarray]:
+    """Return the arrays in one of this package's files, at least in float32."""
     with resources.files(__package__).joinpath(name).open("rb") as file:
         return {
             k: a.astype(np.promote_types(a.dtype, "f4"))
@@ -77,6 +82,7 @@ NETWORKS = {
         scaling=(0.0, 1.0),
         batch_size=4,  # The last layer's weights are then read once for all.
         population="sface.npz",  # From benchmarks/fit_population.py.
+        ranges="sface-ranges.npz",  # From benchmarks/fit_ranges.py.
     ),
 }
 

@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._forking import at_fork, process_lock
-from ._files import checksum, is_network, loading, network_file
+from ._cache import cached
+from ._files import NETWORKS, checksum, is_network, loading, network_file, read_arrays
+from ._runtime import start_session
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -31,6 +35,7 @@ def load_session(
     sha256: str | None = None,
     providers: Sequence[Any] | None = None,
     free_axes: tuple[int, ...] = (),
+    ranges: str | None = None,
 ) -> "InferenceSession":
     """Return an ONNX Runtime session, which any number of threads may share.
 
@@ -47,6 +52,8 @@ def load_session(
         ONNX Runtime's execution providers; by default the CPU.
     free_axes : tuple of int, default=()
         Axes of the input that may have any length, whatever the file declares.
+    ranges : str, optional
+        As in :class:`Network`. With them, the default provider runs it in integers.
 
     Returns
     -------
@@ -60,11 +67,11 @@ def load_session(
                 f"{model} is not the network that this model was made with: its "
                 f"SHA-256 is {digest}, not {sha256}."
             )
-        key = digest, repr(providers), free_axes
+        key = digest, repr(providers), free_axes, ranges
         if key not in _sessions:
             if len(_sessions) == _MOST_SESSIONS:
                 del _sessions[next(iter(_sessions))]
-            _sessions[key] = _new_session(model, providers, free_axes)
+            _sessions[key] = _new_session(model, providers, free_axes, ranges)
         return _sessions[key]
 
 
@@ -72,26 +79,26 @@ def _new_session(
     model: str | os.PathLike[str],
     providers: Sequence[Any] | None,
     free_axes: tuple[int, ...],
+    ranges: str | None,
 ) -> "InferenceSession":
-    path = network_file(model)
+    path, options = network_file(model), (free_axes, providers is None, ranges)
     with loading(path):
-        # It reads this as it is imported. Only the user's own setting turns it back on.
-        is_silent = os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1") != "0"
-        import onnxruntime
+        rewrite = partial(_rewritten, path, *options)
+        # A file of the user's own is not copied anywhere.
+        is_named = model in NETWORKS
+        graph = cached((checksum(model), options), rewrite) if is_named else rewrite()
+        return start_session(graph, providers)
 
-        from . import _graph
 
-        if is_silent:
-            onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        # Turn quantised weights into floats once, and not in every run.
-        options.add_session_config_entry("session.disable_quant_qdq", "1")
-        network = _graph.read(path)
-        _graph.free_axes(network.graph, free_axes)
-        if providers is None:
-            _graph.expand_prelu(network.graph)
-        return onnxruntime.InferenceSession(
-            network.SerializeToString(), options, providers or ["CPUExecutionProvider"]
-        )
+def _rewritten(
+    path: Path, free_axes: tuple[int, ...], is_for_cpu: bool, ranges: str | None
+) -> bytes:
+    from . import _graph, _integers
+
+    network = _graph.read(path)
+    _graph.free_axes(network.graph, free_axes)
+    if is_for_cpu and ranges:
+        network = _integers.to_integers(network, read_arrays(ranges)["ranges"])
+    elif is_for_cpu:
+        _graph.expand_prelu(network.graph)
+    return network.SerializeToString()

@@ -31,7 +31,7 @@ _ADDED: dict[int, dict[str, Node]] = {
     4: {
         "CohortNormalizer": {"spread": None},
         "FaceDetector": {"min_size": 0.015},
-        "FaceEmbedder": {"channels": "rgb"},
+        "FaceEmbedder": {"channels": "rgb", "precision": "float32"},
         "ScoreCalibrator": {"allow_missing": False},
         "FaceVerifier": {"calibration": None, "n_cropped": 0},
     },

@@ -50,8 +50,10 @@ class CohortNormalizer(BaseVerifier):
         The clients, sorted.
     cohort_labels_, cohort_templates_ : ndarrays with one entry per member
         Without ``spread``, a client takes the place of a member who is removed.
-    centre_, deviation_ : float
-        With ``spread``, the mean score against the cohort, and the fixed deviation.
+    centre_ : float
+        With ``spread``, the mean score against the cohort.
+    deviation_ : float
+        With ``spread``, the fixed deviation.
 
     See Also
     --------

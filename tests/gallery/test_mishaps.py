@@ -4,6 +4,7 @@ import _thread
 import ntpath
 import os
 import shutil
+import signal
 import sqlite3
 import threading
 from contextlib import closing
@@ -113,8 +114,13 @@ def test_erasure_reaches_a_write_ahead_log(gallery):
             assert not any(name in file.read_bytes() for file in files)
 
 
-def test_waiting_for_a_lock_is_told_and_can_be_interrupted(gallery, monkeypatch):
+def test_waiting_for_a_lock_is_told_and_can_be_interrupted(
+    gallery, monkeypatch, request
+):
     told = []
+    # A job in the background starts with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     def press_ctrl_c(message):
         told.append(message)
