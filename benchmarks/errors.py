@@ -30,11 +30,14 @@ SETS = {
 }
 
 
+STREAMS = "features__featureunion__"
+
+
 def tight(*streams):
     """Shrink these streams' windows to the eyebrows and the mouth."""
     window = {"eye_distance": 0.66, "eye_level": 0.22}
     return {
-        f"features__{stream}facenormalizer__{name}": value
+        f"{STREAMS}{stream}__facenormalizer__{name}": value
         for stream in streams
         for name, value in window.items()
     }
@@ -43,19 +46,14 @@ def tight(*streams):
 #: A recipe with one part changed.
 PARTS = {
     "supervector": {
-        "Tighter window": tight(""),
-        "No Tan-Triggs": {"features__tantriggs": "passthrough"},
-        "Not standardised": {"features__gradienthistograms__standardize": False},
-        "No `PartwiseLDA`": {"features__partwiselda": "passthrough"},
+        "Tighter windows": tight("inner", "head"),
+        "No second stream": {f"{STREAMS}head": "drop"},
+        "No Tan-Triggs": {f"{STREAMS}inner__tantriggs": "passthrough"},
         "No degraded copies": {"n_degraded": 0},
         "No turned copies": {"n_turned": 0},
         "`CosineVerifier`": {"verifier__verifier": CosineVerifier()},
     },
-    "supervector-large": {
-        "Tighter windows": tight(
-            *(f"featureunion__{name}__" for name in ("inner", "face", "head"))
-        ),
-    },
+    "supervector-large": {"Tighter windows": tight("inner", "face", "head")},
 }
 
 

@@ -46,6 +46,7 @@ from .verification import FusedVerifier as FusedVerifier
 from .verification import GMMUBMVerifier as GMMUBMVerifier
 from .verification import MatchDisplay as MatchDisplay
 from .verification import MLPVerifier as MLPVerifier
+from .verification import MultiViewVerifier as MultiViewVerifier
 from .verification import NotEnrolledError as NotEnrolledError
 from .verification import OpenSetClassifier as OpenSetClassifier
 from .verification import PairClassifier as PairClassifier

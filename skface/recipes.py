@@ -29,7 +29,7 @@ from .verification import (
     FaceVerifier,
     GMMUBMVerifier,
     MLPVerifier,
-    PLDAVerifier,
+    MultiViewVerifier,
     PopulationNormalizer,
 )
 
@@ -39,8 +39,9 @@ Recipe: TypeAlias = str | os.PathLike[str] | BaseEstimator
 
 def _pooled(n_gaussians: int, n_axes: int) -> list[BaseEstimator]:
     """Make one vector of a window's blocks, with so many values per Gaussian."""
+    most = 200 * n_gaussians
     return [
-        GMMSupervectors(n_gaussians, max_iter=20, max_vectors=50_000, flatten=False),
+        GMMSupervectors(n_gaussians, max_iter=20, max_vectors=most, flatten=False),
         PartwiseLDA(n_axes),
     ]
 
@@ -52,6 +53,15 @@ def _inner_face() -> list[BaseEstimator]:
         TanTriggs(sigma_inner=0.7, sigma_outer=2.0),
         GradientHistograms(standardize=True, mirror="fold"),
         *_pooled(n_gaussians=256, n_axes=24),
+    ]
+
+
+def _coarse_head() -> list[BaseEstimator]:
+    """Describe the head in a small window, at a quarter of the inner face's cost."""
+    return [
+        FaceNormalizer((64, 52), eye_distance=0.34, eye_level=0.41),
+        GradientHistograms(n_components=40, standardize=True, mirror="fold"),
+        *_pooled(n_gaussians=64, n_axes=24),
     ]
 
 
@@ -73,11 +83,20 @@ def _whole_head() -> list[BaseEstimator]:
     ]
 
 
-def _with_plda(steps: list[BaseEstimator], max_feature_images: int) -> FaceVerifier:
+def _from_streams(
+    streams: dict[str, list[BaseEstimator]], weight: float, max_feature_images: int
+) -> FaceVerifier:
+    """Join the stream "inner" to others, which keep their shading, at this weight."""
+    union = FeatureUnion(
+        [(name, make_pipeline(*steps)) for name, steps in streams.items()],
+        # At full weight, the streams with shading cost too much in harsh light.
+        transformer_weights={name: weight for name in streams if name != "inner"},
+    )
+    # The section `margin` of benchmarks/gallery.py checks `discount` and `spread`.
+    plda = MultiViewVerifier(400, normalize=True, discount=0.35)
     return FaceVerifier(
-        make_pipeline(LandmarkAligner(), *steps),
-        # The section `margin` of benchmarks/gallery.py checks the last two numbers.
-        CohortNormalizer(PLDAVerifier(normalize=True, discount=0.35), spread=0.048),
+        make_pipeline(LandmarkAligner(), union),
+        CohortNormalizer(plda, spread=0.048),
         max_background=10_000,
         max_feature_images=max_feature_images,
         n_degraded=64,
@@ -87,17 +106,13 @@ def _with_plda(steps: list[BaseEstimator], max_feature_images: int) -> FaceVerif
 
 
 def _supervector() -> FaceVerifier:
-    return _with_plda(_inner_face(), max_feature_images=1000)
+    streams = {"inner": _inner_face(), "head": _coarse_head()}
+    return _from_streams(streams, weight=0.35, max_feature_images=1000)
 
 
 def _supervector_large() -> FaceVerifier:
     streams = {"inner": _inner_face(), "face": _whole_face(), "head": _whole_head()}
-    union = FeatureUnion(
-        [(name, make_pipeline(*steps)) for name, steps in streams.items()],
-        # At full weight, the streams with shading cost too much in harsh light.
-        transformer_weights={"face": 0.7, "head": 0.7},
-    )
-    return _with_plda([union], max_feature_images=300)
+    return _from_streams(streams, weight=0.7, max_feature_images=300)
 
 
 def _gmm(shape: tuple[int, int], extended: bool = False, **params: Any) -> FaceVerifier:

@@ -57,6 +57,7 @@ ON_ARRAYS = [
     skface.CosineVerifier(),
     skface.EmbeddingVerifier(),
     skface.PLDAVerifier(),
+    skface.MultiViewVerifier(),
     skface.FaceClusterer(),
     skface.CohortNormalizer(),
     skface.PopulationNormalizer(),

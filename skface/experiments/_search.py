@@ -1,5 +1,6 @@
 """Choose settings without the test split."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any
@@ -46,7 +47,8 @@ def search(
         Any that :func:`evaluate` takes.
     grid : dict of str to list
         Every combination is tried. A parameter may be named by its last part, such
-        as ``n_gaussians``, where only one has that name.
+        as ``n_gaussians``, where only one step has that name. If each stream of a
+        ``FeatureUnion`` has that step, the first stream's is meant.
     protocol : Protocol or PairProtocol
         Each candidate is fitted on train, and measured on evaluation. Pairs are
         cross-validated over all their folds, so ``select`` those to tune on.
@@ -201,7 +203,8 @@ def _parts(parameters: Iterable[str]) -> set[str]:
 def _full_name(estimator: BaseEstimator, name: str) -> str:
     names = estimator.get_params()
     matches = [name] if name in names else [n for n in names if n.endswith(f"__{name}")]
-    if len(matches) != 1:
+    in_streams = {re.sub("featureunion__.+?__", "", match) for match in matches}
+    if len(in_streams) != 1:
         choices = matches or sorted({n.rpartition("__")[2] for n in names})
         problem = "could be any of" if matches else "is not among"
         raise ValueError(f"The parameter {name!r} {problem}: {listing(choices, 60)}.")

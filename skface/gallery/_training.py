@@ -116,7 +116,8 @@ def first_model(
         others = {} if background is None else _read_others(model, background, first)
         if ready is None:
             # The faces are found, so a named recipe does without its slow eye refiner.
-            folded = clone(resolve_recipe(recipe)).set_params(detector=None)
+            folded = clone(resolve_recipe(recipe))
+            folded.set_params(detector=None, calibration=model.calibration)
         elif any(known.values()) or _shares_faces(trained_on.values(), first.table):
             folded = clone(model)
         else:

@@ -31,6 +31,10 @@ def fields(declared: str) -> dict[str, str]:
 
 _INPUT = "n_features_in_ feature_names_in_ sample_shape_"
 _CLIENTS = "classes_ templates_"
+_PLDA = (
+    f"{_INPUT} {_CLIENTS} mean_ components_ scalings_ noise_variance_ ratios_ bias_ "
+    "offset_"
+)
 
 #: The only classes that ``load`` builds.
 SCHEMA = {
@@ -54,7 +58,8 @@ SCHEMA = {
         detection.FaceDetector, "model min_confidence min_size providers sha256 n_jobs"
     ),
     "FaceEmbedder": Entry(
-        features.FaceEmbedder, "model scaling channels providers sha256 n_jobs"
+        features.FaceEmbedder,
+        "model precision scaling channels providers sha256 n_jobs",
     ),
     "EmbeddingVerifier": Entry(
         verification.EmbeddingVerifier,
@@ -150,8 +155,13 @@ SCHEMA = {
     "PLDAVerifier": Entry(
         verification.PLDAVerifier,
         "max_components regularization normalize discount n_jobs",
-        f"{_INPUT} {_CLIENTS} mean_ components_ scalings_ noise_variance_ ratios_ "
-        "bias_ offset_",
+        _PLDA,
+    ),
+    "MultiViewVerifier": Entry(
+        verification.MultiViewVerifier,
+        "max_components regularization normalize discount n_jobs",
+        f"{_PLDA} n_views_ view_coef_ view_intercept_ view_means_ projections_ "
+        "weights_",
     ),
     "FaceVerifier": Entry(
         verification.FaceVerifier,

@@ -103,11 +103,12 @@ def read_frames(path: str | os.PathLike[str], step: float) -> Iterator[Frame]:
 def _decoded(video: Any) -> Iterator[Any]:
     import av
 
-    if (stream := video.streams.best("video")) is None:
-        raise ValueError("it has no pictures")
-    if stream.width * stream.height > MAX_PIXELS:
+    stream = video.streams.best("video")
+    if stream is None or (codec := stream.codec_context) is None:
+        raise ValueError("it has no pictures in a known format")
+    if codec.width * codec.height > MAX_PIXELS:
         raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
-    stream.thread_type = "AUTO"
+    codec.thread_type = "AUTO"
     for packet in video.demux(stream):
         try:
             yield from (frame for frame in packet.decode() if frame.time is not None)

@@ -13,6 +13,7 @@ from ._gmm import GMMUBMVerifier
 from ._joint import JointVerifier
 from ._match_display import MatchDisplay
 from ._mlp import MLPVerifier
+from ._multi_view import MultiViewVerifier
 from ._open_set import OpenSetClassifier
 from ._operating_point import USUAL_FAR, OperatingPoint, far_curve, trials_needed
 from ._pair_classifier import PairClassifier, fit_for_pairs, needs_fit, pair_scores
@@ -36,6 +37,7 @@ __all__ = [
     "JointVerifier",
     "MLPVerifier",
     "MatchDisplay",
+    "MultiViewVerifier",
     "NotEnrolledError",
     "OpenSetClassifier",
     "OperatingPoint",

@@ -109,7 +109,9 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         image. They stand in for the other poses that a small background lacks.
     n_cropped : int, default=0
         Most copies to add as if the photo ended close around the face, one of each
-        image. Two people then do not match just because both photos are tight crops.
+        image. Two people who are enrolled later then do not match just because both
+        photos are tight crops. Like the margin, they guard the FAR of a ``calibration``
+        and cost a little accuracy, so they are made only with one.
     n_jobs : int, optional
         Number of threads for every part that does not set its own; all cores by
         default.
@@ -910,7 +912,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         ):
             faces = object_array(WindowExtension(0, 0).extend(faces))
             labels = labels.repeat(2)
-        counts = self.n_degraded, self.n_turned, self.n_cropped
+        n_cropped = self.n_cropped if self.calibration else 0
+        counts = self.n_degraded, self.n_turned, n_cropped
         copies, owners = make_copies(faces, labels, *counts)
         most = self.max_feature_images
         features, background = fit_features(self.features, faces, labels, most)

@@ -237,8 +237,11 @@ class PLDAVerifier(BaseVerifier):
         return points.astype(samples.dtype)
 
     def _split(self, rows: np.ndarray) -> _Columns:
-        n_axes = len(self.components_)
-        return _Columns(rows[:, :n_axes], rows[:, n_axes:-2], rows[:, -2], rows[:, -1])
+        """Count from the end, so that a subclass can put columns of its own first."""
+        n_axes, n_features = self.components_.shape
+        outside = rows.shape[1] - 2 - n_features
+        inside = rows[:, outside - n_axes : outside]
+        return _Columns(inside, rows[:, outside:-2], rows[:, -2], rows[:, -1])
 
     def _n_directions(self) -> np.ndarray:
         """Count the directions that each of ``ratios_`` stands for."""

@@ -9,7 +9,7 @@ import numpy as np
 from .._linalg import class_means
 
 # The constants of the prior were chosen on supervectors of 100 to 5,400 faces.
-_RIDGE, _RIDGE_OUTSIDE = 0.15, 1.0
+_RIDGE, _RIDGE_OUTSIDE = 0.15, 0.25
 _ENOUGH_PEOPLE = 600
 _LEAK = 0.01
 

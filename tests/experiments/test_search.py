@@ -89,3 +89,10 @@ def test_an_svc_is_searched_as_scikit_learn_would(protocol, n_folds):
     )
     expected = 1 - reference.fit(X, y).cv_results_["mean_test_score"]
     assert [t["eer"] for t in tried] == pytest.approx(expected)
+
+
+def test_a_short_name_means_the_first_stream_but_not_one_of_two_steps(protocol):
+    best, _ = search(make_recipe(), {"n_gaussians": [2]}, protocol)
+    assert best == {"features__featureunion__inner__gmmsupervectors__n_gaussians": 2}
+    with pytest.raises(ValueError, match="'n_components' could be any of"):
+        search(make_recipe(), {"n_components": [2]}, protocol)

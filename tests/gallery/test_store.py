@@ -150,10 +150,10 @@ def test_a_failed_change_changes_nothing(gallery, shots):
             "letter case",
         ),
         (lambda: gallery.enroll(X, y, far=0.1), "far=0.01"),
-        (lambda: gallery.enroll(X, y, "supervector"), "needs a new gallery"),
+        (lambda: gallery.enroll(X, y, "supervector"), "rebuild can change that"),
         (
             lambda: gallery.enroll(X, y, FaceVerifier(None, CosineVerifier())),
-            "new gallery",
+            "rebuild can change that",
         ),
         (lambda: gallery.rename("person 0001", "person 0002"), "merge"),
         (lambda: gallery.merge("person 0001", "person 0001"), "themselves"),

@@ -35,7 +35,8 @@ def write_video(path, gt, appearances, size=(1920, 1080), rotation=0):
     }
     with av.open(str(path), "w") as video:
         stream = video.add_stream("libx264", RATE, options={"preset": "ultrafast"})
-        stream.width, stream.height = size[::-1] if rotation % 180 else size
+        codec = stream.codec_context
+        codec.width, codec.height = size[::-1] if rotation % 180 else size
         for time in np.arange(max(a[1] for a in appearances) * RATE) / RATE:
             frame = Image.new("RGB", size, "grey")
             for start, end, person, first, last in appearances:

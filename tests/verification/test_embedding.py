@@ -37,10 +37,11 @@ def test_vectors_equal_opencvs(pretrained, tmp_path):
     del network.graph.input[1:]
     onnx.save(network, tmp_path / "sface.onnx")
     peer = cv2.FaceRecognizerSF.create(str(tmp_path / "sface.onnx"), "")
+    embedder = FaceEmbedder(precision="float32")
     photos = sorted((pretrained / "faces/gt").glob("s0[1-4]/01.jpg"))
     for face in make_recipe("sface").detector.transform(photos):
         row = np.float32([0, 0, 0, 0, *np.ravel(face.landmarks), 1])
         window = peer.alignCrop(face.pixels()[..., ::-1].copy(), row)
-        same_window, own_window = FaceEmbedder().transform([window[..., ::-1], face])
+        same_window, own_window = embedder.transform([window[..., ::-1], face])
         cosines = cosine_similarity(peer.feature(window), [same_window, own_window])[0]
         assert (cosines > [0.9999, 0.995]).all()

@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skface import (
+    Calibration,
     CohortNormalizer,
     CosineVerifier,
     Eigenfaces,
@@ -247,6 +248,7 @@ def test_cropped_copies_keep_strangers_in_tight_crops_apart(faces):
 
     def impostor_score(n_cropped):
         model = make_recipe().set_params(n_cropped=n_cropped, verifier=CosineVerifier())
+        model.calibration = Calibration()
         model.fit_background(X[:8].ravel(), y[:8].ravel()).enroll(crops[::2], y[8:, 0])
         return model.score_samples(crops[1::2])[~np.eye(4, dtype=bool)].mean()
 

@@ -97,6 +97,14 @@ def test_galleries_of_format_3_get_the_new_decisions(tmp_path):
     assert_allclose(scores, expected, atol=0.05)  # It kept each person's mean only.
 
 
+def test_a_model_keeps_its_precision(tmp_path):
+    old = skface.load(DATA / "format-3-sface.npz")["by curve"]
+    assert old.features.precision == old.features_.precision == "float32"
+    for precision in "int8", "float32":
+        skface.save(skface.FaceEmbedder(precision=precision), tmp_path / "model")
+        assert skface.load(tmp_path / "model").precision == precision
+
+
 def test_a_calibrated_model_of_format_3_keeps_its_scores():
     saved = skface.load(DATA / "format-3-sface.npz")
     model = saved["calibrated"]

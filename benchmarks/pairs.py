@@ -1,6 +1,6 @@
-"""Ten-fold accuracy of a trained recipe on LFW, with its time and memory.
+"""Accuracy of a recipe on LFW's or CFP's pairs, with its time and memory.
 
-python benchmarks/lfw.py PAIRS RECIPE
+python benchmarks/pairs.py PAIRS RECIPE [--cascades]
 """
 
 import argparse
@@ -21,15 +21,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path)
     parser.add_argument("recipe")
+    parser.add_argument("--cascades", action="store_true", help="download nothing")
     args = parser.parse_args()
-    model, pairs = make_recipe(args.recipe, locate_eyes="yunet"), load_pairs(args.pairs)
+    model = make_recipe(args.recipe, locate_eyes=args.cascades or "yunet")
+    pairs = load_pairs(args.pairs)
     wall, cpu = time.perf_counter(), time.process_time()
     result = evaluate(model, pairs)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     later = np.mean(result.fold_accuracies[N_CHOOSING_FOLDS:])
-    print(f"Ten folds: {result.accuracy:.2%} ± {result.standard_error:.2%}")
-    print(f"Folds 4 to 10: {later:.2%}")
+    print(f"All folds: {result.accuracy:.2%} ± {result.standard_error:.2%}")
+    print(f"From fold 4 on: {later:.2%}")
     print(f"{wall:.0f} s, {cpu:.0f} s of CPU, {peak:.1f} GB")
 
 
