@@ -4,12 +4,15 @@ python benchmarks/agreement.py SCORES
 """
 
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from bob import measure
+from PIL import Image
 
-from skface import metrics
+from skface import evaluate, make_recipe, metrics
+from skface.datasets import load_protocol, make_faces
 
 
 def score_sets(folder):
@@ -48,7 +51,38 @@ def compare(impostor, genuine):
     ]
 
 
+def write_bob_protocol(folder):
+    """Write drawn faces as world, dev and eval, with ten other people in each."""
+    X, y = (column.reshape(3, 10, 5) for column in make_faces(30, 5, random_state=0))
+    lists = {"norm/train_world": np.s_[0]}
+    for i, group in enumerate(["dev", "eval"], 1):
+        lists[f"{group}/for_models"] = np.s_[i, :, :1]
+        lists[f"{group}/for_probes"] = np.s_[i, :, 1:]
+    for name, part in lists.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        lines = ["PATH,REFERENCE_ID"]
+        rows = zip(X[part].flat, y[part].flat, strict=True)
+        for i, (face, person) in enumerate(rows):
+            Image.fromarray(face.image).save(folder / f"{name}-{i}.png")
+            lines.append(f"{name}-{i},{person}")
+        (folder / f"{name}.csv").write_text("\n".join(lines))
+
+
+def protocol_rates():
+    """Return the FAR and the FRR on eval, at dev's threshold: ours, and Bob's."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_bob_protocol(Path(folder))
+        result = evaluate(make_recipe("gmm-40x32"), load_protocol(folder))
+    dev, test = (
+        [split.trials.y_score[split.trials.y_true == kind] for kind in (False, True)]
+        for split in (result.evaluation, result.test)
+    )
+    bobs = measure.farfrr(*test, measure.eer_threshold(*dev))
+    return (result.test.far, result.test.frr), tuple(map(float, bobs))
+
+
 if __name__ == "__main__":
+    print("A protocol in Bob's format: {}; bob.measure: {}".format(*protocol_rates()))
     print(
         "| Scores | Sets | Same rates | Same EER threshold | Same at FAR 1% | FAR "
         "and FRR as close |"

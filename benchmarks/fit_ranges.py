@@ -18,8 +18,8 @@ from skface.networks import _graph, _integers, network_file
 
 OUT = Path(__file__).parents[1] / "skface/networks/sface-ranges.npz"
 # The share of faces for which a channel is nowhere clipped. It gave the highest cosine
-# with float32's vectors, of 0.7, 0.9, 0.99 and 1.
-SHARE = 0.99
+# with float32's vectors, of 0.7, 0.9, 0.99, 0.997 and 1.
+SHARE = 0.997
 
 
 def extremes(tensors):

@@ -24,6 +24,7 @@ SECTIONS = {
     "gallery": speed_pretrained.gallery,
     "clusters": speed_pretrained.clusters,
     "search": speed_systems.search,
+    "studies": speed_systems.studies,
     "cores": speed_systems.cores,
     "systems": speed_systems.systems,
     "commands": speed_systems.commands,

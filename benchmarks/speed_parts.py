@@ -369,7 +369,7 @@ def features(faces):
         median,
         ("an OpenCV loop", loop),
         ("the same on a thread per core", on_threads(opencv_window, X)),
-        ("Pillow's decoding alone, likewise", on_threads(skface.Face.pixels, X)),
+        ("decoding alone, likewise", on_threads(skface.Face.pixels, X)),
     )
     decoded = [skface.Face(f.pixels(), f.right_eye, f.left_eye) for f in X]
     row(

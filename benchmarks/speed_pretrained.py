@@ -16,6 +16,7 @@ from timing import measure, on_threads, row, run_python, seconds
 
 import skface
 from skface.gallery._file import writing
+from skface.gallery._sources import Source
 from skface.networks import network_file
 
 
@@ -103,7 +104,9 @@ def filled_gallery(path, photo, n_people):
     with writing(path) as store:
         for i, template in enumerate(model.verifier_.prepare(vectors)):
             key = f"{os.urandom(12).hex()}@125,115,42"
-            store.add_face(store.add_person(f"Person number {i}"), key, template)
+            store.add_face(
+                store.add_person(f"Person number {i}"), Source(key), template
+            )
         store.touch()
     return vectors
 
@@ -120,7 +123,6 @@ def gallery(faces):
         small, large = (skface.Gallery(Path(folder, name)) for name in "ab")
         filled_gallery(small.path, photos[0], 100)
         vectors = filled_gallery(large.path, photos[0], 100_000)
-        add(large)  # The first change measures the rates.
 
         def median(job):
             return np.median([seconds(job, budget=1e-9) for _ in range(15)])

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 from PIL import Image
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -15,7 +16,7 @@ from timing import measure, row, run_python, seconds
 import skface
 from skface import experiments
 from skface._parallel import using_jobs
-from skface.datasets import load_images, make_faces
+from skface.datasets import load_images, load_protocol, make_faces
 from skface.mixture import em_step
 
 
@@ -84,6 +85,39 @@ def search(faces):
     row(
         "The same, with workers running", max(times[2][1:]), ("`n_jobs=None`", alone[0])
     )
+
+
+def studies(faces):
+    """Fusion, views, pairs and explanations, each on a small and a large input."""
+    parts = [(name, skface.make_recipe(name)) for name in ("supervector", "gmm-40x32")]
+    for name in "orl-1", "muct":
+        protocol = load_protocol(faces / f"protocols/{name}.csv")
+        alone = sum(once(partial(skface.evaluate, m, protocol)) for _, m in parts)
+        job = partial(skface.evaluate, skface.FusedVerifier(parts), protocol)
+        row(f"`FusedVerifier` on {name}, `evaluate`", job, ("its parts", alone))
+
+    rng = np.random.default_rng(0)
+    for n in 400, 4000:
+        y = np.arange(n) // 8
+        X = np.float32(rng.normal(size=(n // 8, 4000))[y] + rng.normal(size=(n, 4000)))
+        for title, vectors in ("one view", X), ("two", X + np.float32(np.c_[:n] % 2)):
+            ours, plain = skface.MultiViewVerifier(400), skface.PLDAVerifier(400)
+            row(
+                f"`MultiViewVerifier`, fit {n:,} vectors, {title}",
+                partial(ours.fit, vectors, y),
+                ("`PLDAVerifier`", partial(plain.fit, vectors, y)),
+            )
+
+    model, photos = skface.make_recipe("sface"), sorted(faces.glob("gt/*/*.jpg"))
+    for n in 20, 700:
+        pairs, same = np.reshape(photos[:n], (-1, 2)), np.arange(n // 2) % 2
+        row(
+            f"`PairClassifier`, fit {n // 2} pairs",
+            partial(skface.PairClassifier(model).fit, pairs, same),
+            ("describing their photos", partial(model.transform, photos[:n])),
+        )
+    explain = skface.MatchDisplay.from_estimator
+    row("`MatchDisplay`", lambda: explain(model, *photos[:2], ax=Figure().subplots()))
 
 
 def bob_isv_seconds(protocol):

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
@@ -125,7 +126,10 @@ def image_path(table: Path, cell: str, must_exist: bool = True) -> Path:
             unquote_to_bytes(cell.removeprefix(_ENCODED))
         )
     else:
-        image = table.parent / cell.replace("\\", "/")
+        # macOS and other systems encode the accents in a file's name differently.
+        forms = [cell, *(unicodedata.normalize(f, cell) for f in ("NFC", "NFD"))]
+        paths = [table.parent / f.replace("\\", "/") for f in dict.fromkeys(forms)]
+        image = next(filter(os.path.exists, paths), paths[0])
     if must_exist and not image.is_file():
         raise FileNotFoundError(f"{image}: no such image file.")
     return image

@@ -35,9 +35,10 @@ from .verification import (
 
 #: A recipe's name, the file of a saved model or of an ONNX network, or a model.
 Recipe: TypeAlias = str | os.PathLike[str] | BaseEstimator
+Steps: TypeAlias = list[BaseEstimator]
 
 
-def _pooled(n_gaussians: int, n_axes: int) -> list[BaseEstimator]:
+def _pooled(n_gaussians: int, n_axes: int) -> Steps:
     """Make one vector of a window's blocks, with so many values per Gaussian."""
     most = 200 * n_gaussians
     return [
@@ -46,7 +47,7 @@ def _pooled(n_gaussians: int, n_axes: int) -> list[BaseEstimator]:
     ]
 
 
-def _inner_face() -> list[BaseEstimator]:
+def _inner_face() -> Steps:
     """Describe the face from the forehead to the chin, whatever the light."""
     return [
         FaceNormalizer((100, 80), eye_distance=0.5, eye_level=0.35),
@@ -56,7 +57,7 @@ def _inner_face() -> list[BaseEstimator]:
     ]
 
 
-def _coarse_head() -> list[BaseEstimator]:
+def _coarse_head() -> Steps:
     """Describe the head in a small window, at a quarter of the inner face's cost."""
     return [
         FaceNormalizer((64, 52), eye_distance=0.34, eye_level=0.41),
@@ -65,7 +66,7 @@ def _coarse_head() -> list[BaseEstimator]:
     ]
 
 
-def _whole_face() -> list[BaseEstimator]:
+def _whole_face() -> Steps:
     """Describe the face and its outline, with its shading left in."""
     return [
         FaceNormalizer((112, 88), eye_distance=0.4, eye_level=0.38),
@@ -74,7 +75,7 @@ def _whole_face() -> list[BaseEstimator]:
     ]
 
 
-def _whole_head() -> list[BaseEstimator]:
+def _whole_head() -> Steps:
     """Describe the head in large blocks."""
     return [
         FaceNormalizer((156, 126), eye_distance=0.32, eye_level=0.41),
@@ -83,13 +84,11 @@ def _whole_head() -> list[BaseEstimator]:
     ]
 
 
-def _from_streams(
-    streams: dict[str, list[BaseEstimator]], weight: float, max_feature_images: int
-) -> FaceVerifier:
+def _from_streams(streams: dict[str, Steps], weight: float) -> FaceVerifier:
     """Join the stream "inner" to others, which keep their shading, at this weight."""
     union = FeatureUnion(
         [(name, make_pipeline(*steps)) for name, steps in streams.items()],
-        # At full weight, the streams with shading cost too much in harsh light.
+        # At full weight they cost too much in harsh light: see benchmarks/errors.py.
         transformer_weights={name: weight for name in streams if name != "inner"},
     )
     # The section `margin` of benchmarks/gallery.py checks `discount` and `spread`.
@@ -98,7 +97,7 @@ def _from_streams(
         make_pipeline(LandmarkAligner(), union),
         CohortNormalizer(plda, spread=0.048),
         max_background=10_000,
-        max_feature_images=max_feature_images,
+        max_feature_images=1000,
         n_degraded=64,
         n_turned=240,
         n_cropped=36,
@@ -106,13 +105,12 @@ def _from_streams(
 
 
 def _supervector() -> FaceVerifier:
-    streams = {"inner": _inner_face(), "head": _coarse_head()}
-    return _from_streams(streams, weight=0.35, max_feature_images=1000)
+    return _from_streams({"inner": _inner_face(), "head": _coarse_head()}, weight=0.35)
 
 
 def _supervector_large() -> FaceVerifier:
     streams = {"inner": _inner_face(), "face": _whole_face(), "head": _whole_head()}
-    return _from_streams(streams, weight=0.7, max_feature_images=300)
+    return _from_streams(streams, weight=0.7)
 
 
 def _gmm(shape: tuple[int, int], extended: bool = False, **params: Any) -> FaceVerifier:

@@ -1,9 +1,11 @@
 import errno
 import os
+import unicodedata
 
 import pytest
 
 from skface._files import Outputs, atomic_write, remove_partial_writes
+from skface._tables import image_path
 
 
 def test_a_job_replaces_only_its_own_unchanged_files(tmp_path):
@@ -72,3 +74,10 @@ def test_a_killed_writers_draft_is_removed(tmp_path):
     draft.touch()
     remove_partial_writes(tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+@pytest.mark.parametrize(("on_disk", "typed"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_a_table_may_encode_a_paths_accents_otherwise(tmp_path, on_disk, typed):
+    (photo := tmp_path / unicodedata.normalize(on_disk, "Zoë.jpg")).touch()
+    cell = unicodedata.normalize(typed, "Zoë.jpg")
+    assert image_path(tmp_path / "table.csv", cell).samefile(photo)

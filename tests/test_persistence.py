@@ -168,3 +168,9 @@ def test_files_of_every_version_score_as_they_did(version):
         len(gallery.remove(gallery.classes_[0]).enroll(probes[:1], ["new"]).classes_)
         == 8
     )
+
+
+def test_two_views_of_format_4_score_as_they_did():
+    model, probes, scores = skface.load(DATA / "format-4.npz")["views"]
+    assert model.n_views_ == 2
+    assert_allclose(model.score_samples(probes), scores, atol=2e-3)

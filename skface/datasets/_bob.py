@@ -4,7 +4,14 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from .._tables import at_line, errors_in, find_header, parse_number, read_table
+from .._tables import (
+    at_line,
+    errors_in,
+    find_header,
+    image_path,
+    parse_number,
+    read_table,
+)
 from ..photos import Face
 from ._protocol import Protocol
 
@@ -83,7 +90,8 @@ def _image(name: str, roots: list[Path]) -> Path:
     """Find an image. Bob's lists may leave out its extension."""
     for root in roots:
         for suffix in _SUFFIXES:
-            if (image := root / f"{name}{suffix}").is_file():
+            image = image_path(root / "list", name + suffix, must_exist=False)
+            if image.is_file():
                 return image
     raise FileNotFoundError(
         f"{name} is not in {roots[0]}. Give load_protocol the images' folder as root."

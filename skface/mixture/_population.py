@@ -82,8 +82,8 @@ class Population:
         length = float(np.quantile(np.linalg.norm(vectors, axis=1), 0.7)) or 1.0
         points = _points(vectors, length)
         most = len(np.unique(points, axis=0)) // _FACES_PER_COMPONENT
-        k_means = KMeans(np.clip(most, 1, _MOST_COMPONENTS), n_init=1, random_state=0)
-        codes = k_means.fit_predict(points)
+        n_components = np.clip(most, 1, _MOST_COMPONENTS)
+        codes = KMeans(n_components, n_init=10, random_state=0).fit_predict(points)
         is_kept = np.bincount(codes)[codes] >= min(_FEWEST_FACES, len(codes))
         _, codes, counts = np.unique(
             codes[is_kept], return_inverse=True, return_counts=True

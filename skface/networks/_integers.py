@@ -132,18 +132,10 @@ def _block(
     x = new.convolve(
         x, kernels * gain[:, None, None, None], bias * gain, 1 / 127, **settings
     )
-    lowest = np.minimum(bounds.min(axis=1) / units, 0)
-    bend = new.convolve(
-        x,
-        (slopes - 1).reshape(-1, 1, 1, 1),
-        np.zeros(len(slopes)),
-        ((slopes - 1) * lowest).max() / 255,
-        zero=0,
-        group=len(slopes),
-    )
-    outputs = np.append(slopes * lowest, [0, 1])
-    step = np.ptp(outputs) / 255
-    return new.add(x, bend, step, round(-outputs.min() / step)), units * np.sign(flips)
+    # With one step throughout, the sum is exact.
+    bends, n_channels = (slopes - 1).reshape(-1, 1, 1, 1), len(slopes)
+    bend = new.convolve(x, bends, np.zeros(n_channels), x.step, 0, group=n_channels)
+    return new.add(x, bend, x.step, x.zero), units * np.sign(flips)
 
 
 class _Builder:
@@ -214,8 +206,14 @@ def _scaling(step: float, zero: int) -> tuple[np.float32, np.uint8]:
 def _rounded(
     weights: np.ndarray, most: int, least_steps: np.ndarray | float = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return integers up to ``most``, and the step of each output's weights."""
+    """Return integers up to ``most``, and the step of each output's weights.
+
+    Each output's weights keep their sum, or an edge filter would respond to flat grey.
+    """
     rows = weights.reshape(len(weights), -1)
     steps = np.maximum(np.abs(rows).max(axis=1) / most, least_steps) + 1e-12
-    levels = np.rint(rows / steps[:, None]).astype(np.int8)
+    floors, remainders = np.divmod(rows / steps[:, None], 1)
+    ranks = np.argsort(-remainders, kind="stable").argsort()
+    levels = floors + (ranks < np.rint(remainders.sum(axis=1, keepdims=True)))
+    levels = levels.clip(-most, most).astype(np.int8)
     return levels.reshape(weights.shape), steps.astype(np.float32)

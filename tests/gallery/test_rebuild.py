@@ -1,11 +1,12 @@
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from skface import Gallery
 from skface.datasets import load_folder
-from skface.gallery import _enrolment
 
 
 @pytest.fixture
@@ -48,14 +49,18 @@ def test_remove_erases_paths_and_crops(grown):
     assert [gallery.path.read_bytes().count(mark) for mark in marks] == [0, 44]
 
 
-def test_an_interrupted_rebuild_changes_nothing(grown, monkeypatch):
-    def stop(*_):
-        raise KeyboardInterrupt
-
+@pytest.mark.parametrize("stop", ["raise KeyboardInterrupt", "os.kill(os.getpid(), 9)"])
+def test_a_stopped_rebuild_changes_nothing(grown, stop):
     gallery, before = grown[0], grown[0].summary()
-    monkeypatch.setattr(_enrolment, "_store_faces", stop)
-    with pytest.raises(KeyboardInterrupt):
-        gallery.rebuild(far=0.05)
+    script = (
+        "import os, sys, skface.gallery._enrolment\n"
+        f"def stop(*_): print('Half done', flush=True); {stop}\n"
+        "skface.gallery._enrolment.summarize = stop\n"
+        "skface.Gallery(sys.argv[1]).rebuild(far=0.05)"
+    )
+    command = sys.executable, "-c", script, gallery.path
+    run = subprocess.run(command, capture_output=True)
+    assert run.stdout.strip() == b"Half done"
     assert Gallery(gallery.path).summary() == before
 
 

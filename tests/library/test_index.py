@@ -1,6 +1,8 @@
 import os
 import shutil
 import stat
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -117,3 +119,19 @@ def test_a_library_by_commands(cli, gt, family, tmp_path, monkeypatch):
     assert [face.image.name[0] for face in found.faces] == [*"444000115"]
     assert found.names == {1: "Ada", 2: '<b>"Bo" & co'}
     assert cli("cluster", path, "--min-size", 3)[1].count(".jpg") == 6
+
+
+def test_a_killed_update_leaves_what_was_done(index, tmp_path):
+    first, *_ = sorted((tmp_path / "photos").iterdir())
+    index.update(first)
+    script = (
+        "import os, sys; from skface.library import _index, _store\n"
+        "add, calls, _index._BATCH = _store.Store.add, [], 4\n"
+        "def fatal(*args):\n"
+        "    calls.append(add(*args))\n"
+        "    if len(calls) == 2: os.kill(os.getpid(), 9)\n"
+        "_store.Store.add = fatal\n"
+        "_index.PhotoIndex(sys.argv[1]).update(sys.argv[2])"
+    )
+    subprocess.run([sys.executable, "-c", script, index.path, first.parent])
+    assert counts(index.update(first.parent)) == (8, 0, 0, 18)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from sklearn.metrics.pairwise import paired_cosine_distances
@@ -115,3 +117,12 @@ def test_a_network_is_rewritten_once_unless_its_copy_is_damaged(folder):
 def test_a_cache_that_cannot_be_written_costs_only_time(folder):
     folder.write_text("a file where the folder should be")
     assert _cache.cached("a", lambda: b"made") == b"made"
+
+
+@given(st.integers(0, 99))
+def test_rounded_weights_keep_their_sums(seed):
+    weights = np.random.default_rng(seed).normal(size=(4, 3, 3, 3))
+    levels, steps = _integers._rounded(weights, 63)
+    errors = (levels - weights / steps[:, None, None, None]).reshape(4, -1)
+    assert abs(errors).max() < 1
+    assert abs(errors.sum(axis=1)).max() < 0.501
