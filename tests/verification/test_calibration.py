@@ -39,6 +39,14 @@ def test_fit_sets_a_threshold_that_holds_for_strangers(verifier):
     assert model.verify(*shots(range(16), seed=1)).all()
 
 
+@pytest.mark.parametrize(
+    ("n_people", "n_shots", "cause"), [(5, 20, "400 among 5"), (7, 3, "126 among 7")]
+)
+def test_too_few_people_or_trials_set_no_threshold(n_people, n_shots, cause):
+    with pytest.raises(ValueError, match=f"150 impostor trials.*give {cause}"):
+        calibrated(CosineVerifier()).fit(*shots(range(n_people), n_shots))
+
+
 def test_it_is_cloned_and_saved(tmp_path):
     model = calibrated(CosineVerifier()).fit(*shots(range(16), 3)).enroll(*shots([20]))
     skface.save(model, tmp_path / "model")
@@ -76,9 +84,9 @@ def test_later_clients_face_one_margin_until_it_is_calibrated_again():
     point, before = model.operating_point_, model.thresholds(to_identify=True)
     model.enroll(*shots([0, 20, 21], seed=1))
     later = np.isin(model.classes_, [0, 20, 21])
-    assert_allclose(model.thresholds(), point.threshold + 0.4 * point.gap * later)
+    assert_allclose(model.thresholds(), point.threshold + 0.425 * point.gap * later)
     named = model.thresholds(to_identify=True)
-    assert_allclose(named[later], point.identification_threshold(3) + 0.4 * point.gap)
+    assert_allclose(named[later], point.identification_threshold(3) + 0.425 * point.gap)
     assert_allclose(named[~later], point.identification_threshold(18))
     assert (named[~later] > before[0]).all()
     assert np.ptp(model.calibrate(*shots(range(40), seed=2)).thresholds()) == 0
