@@ -24,7 +24,7 @@ _TEMPERATURE = 4
 _CENTRING = 0.4
 # Poor photos give short vectors. Those of one camera are more alike than a mixed
 # population's, so deviations grow by this power of the shortfall from this length.
-_GOOD_LENGTH, _WIDENING = 0.85, 2.4
+_GOOD_LENGTH, _WIDENING = 0.85, 1.6
 
 
 @dataclass(frozen=True, eq=False, repr=False)

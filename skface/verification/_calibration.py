@@ -72,7 +72,7 @@ class Calibration(BaseEstimator):
         trials among six or more people.
     n_folds : int, default=4
         Each fold is trained without so large a part of the people.
-    margin : float, default=0.425
+    margin : float, default=0.45
         To a trained system, two photos from an unfamiliar camera look alike. So
         clients who are enrolled later face a threshold that is higher by this share
         of the gap between the median genuine and impostor scores. The section
@@ -94,7 +94,7 @@ class Calibration(BaseEstimator):
     """
 
     def __init__(
-        self, far: float = USUAL_FAR, *, n_folds: int = 4, margin: float = 0.425
+        self, far: float = USUAL_FAR, *, n_folds: int = 4, margin: float = 0.45
     ) -> None:
         self.far = far
         self.n_folds = n_folds

@@ -25,7 +25,7 @@ _VECTOR, _FACTOR, _OFFSET, _WEIGHT, _LENGTH, _COUNT = slice(-5), *range(-5, 0)
 
 # People who share an age, an origin and a camera are more alike than those of any
 # component, by up to so many deviations. benchmarks/population.py checks it.
-_GROUP_MARGIN = 1.2
+_GROUP_MARGIN = 1.25
 # A curve takes so many people, of whom one in so many is held out to measure it.
 _FEWEST_PEOPLE, _HELD_OUT = 200, 4
 _FARS = np.array([1 - 1e-6, 0.99, 0.9, 0.7, 0.5, *np.geomspace(0.3, 1e-12, 48)])

@@ -84,9 +84,9 @@ def test_later_clients_face_one_margin_until_it_is_calibrated_again():
     point, before = model.operating_point_, model.thresholds(to_identify=True)
     model.enroll(*shots([0, 20, 21], seed=1))
     later = np.isin(model.classes_, [0, 20, 21])
-    assert_allclose(model.thresholds(), point.threshold + 0.425 * point.gap * later)
+    assert_allclose(model.thresholds(), point.threshold + 0.45 * point.gap * later)
     named = model.thresholds(to_identify=True)
-    assert_allclose(named[later], point.identification_threshold(3) + 0.425 * point.gap)
+    assert_allclose(named[later], point.identification_threshold(3) + 0.45 * point.gap)
     assert_allclose(named[~later], point.identification_threshold(18))
     assert (named[~later] > before[0]).all()
     assert np.ptp(model.calibrate(*shots(range(40), seed=2)).thresholds()) == 0
