@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from ._options import option
+from ._pipelines import steps_of
 from ._validation import check_choice, listing
 from .alignment import FaceNormalizer, LandmarkAligner, TanTriggs, WindowExtension
 from .detection import EyeLocator, EyeRefiner, FaceDetector
@@ -21,6 +22,7 @@ from .features import (
     GMMSupervectors,
     GradientHistograms,
     PartwiseLDA,
+    StreamUnion,
 )
 from .persistence import Trusted, load
 from .photos import Samples
@@ -86,7 +88,7 @@ def _whole_head() -> Steps:
 
 def _from_streams(streams: dict[str, Steps], weight: float) -> FaceVerifier:
     """Join the stream "inner" to others, which keep their shading, at this weight."""
-    union = FeatureUnion(
+    union = StreamUnion(
         [(name, make_pipeline(*steps)) for name, steps in streams.items()],
         # At full weight they cost too much in harsh light: see benchmarks/errors.py.
         transformer_weights={name: weight for name in streams if name != "inner"},
@@ -94,7 +96,7 @@ def _from_streams(streams: dict[str, Steps], weight: float) -> FaceVerifier:
     # The section `margin` of benchmarks/gallery.py checks `discount` and `spread`.
     plda = MultiViewVerifier(400, normalize=True, discount=0.35)
     return FaceVerifier(
-        make_pipeline(LandmarkAligner(), union),
+        Pipeline([("landmarkaligner", LandmarkAligner()), ("featureunion", union)]),
         CohortNormalizer(plda, spread=0.048),
         max_background=10_000,
         max_feature_images=1000,
@@ -189,7 +191,8 @@ def make_recipe(
         model.detector = FaceDetector()
     elif locate_eyes and model.detector is None:
         model.detector = EyeLocator()
-        model.features = make_pipeline(EyeRefiner(), *model.get_params()["features"])
+        steps = steps_of(model.features)
+        model.features = Pipeline([("eyerefiner", EyeRefiner()), *steps])
     seeds = [key for key in model.get_params() if key.endswith("random_state")]
     return model.set_params(**dict.fromkeys(seeds, random_state))
 

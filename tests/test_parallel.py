@@ -147,3 +147,10 @@ def test_a_killed_dask_worker_loses_nothing(client, protocol, tmp_path):
         remote = evaluate(model, protocol)
     assert Path(marker).exists()
     assert np.abs(remote.test.scores - local.test.scores).max() < 1e-3
+
+
+def test_a_recipe_resets_no_warning_filters(faces, monkeypatch):
+    """They are the whole process's, so threads that reset them lose each other's."""
+    monkeypatch.setattr("warnings.resetwarnings", pytest.fail)
+    model = make_recipe().set_params(n_degraded=0, n_turned=0)
+    assert model.fit(faces[0][:18], faces[1][:18]).transform(faces[0][:2]).ndim == 2

@@ -6,6 +6,7 @@ from ._eigenfaces import Eigenfaces
 from ._embedder import ARCFACE_POINTS, FaceEmbedder
 from ._gradients import GradientHistograms
 from ._partwise import PartwiseLDA
+from ._streams import StreamUnion
 from ._supervectors import GMMSupervectors
 
 __all__ = [
@@ -19,4 +20,5 @@ __all__ = [
     "GradientHistograms",
     "PartwiseLDA",
     "ReconstructionDisplay",
+    "StreamUnion",
 ]

@@ -31,6 +31,7 @@ def fields(declared: str) -> dict[str, str]:
 
 _INPUT = "n_features_in_ feature_names_in_ sample_shape_"
 _CLIENTS = "classes_ templates_"
+_UNION = "transformer_list n_jobs transformer_weights verbose verbose_feature_names_out"
 _PLDA = (
     f"{_INPUT} {_CLIENTS} mean_ components_ scalings_ noise_variance_ ratios_ bias_ "
     "offset_"
@@ -39,10 +40,8 @@ _PLDA = (
 #: The only classes that ``load`` builds.
 SCHEMA = {
     "Pipeline": Entry(Pipeline, "steps memory transform_input verbose"),
-    "FeatureUnion": Entry(
-        FeatureUnion,
-        "transformer_list n_jobs transformer_weights verbose verbose_feature_names_out",
-    ),
+    "FeatureUnion": Entry(FeatureUnion, _UNION),
+    "StreamUnion": Entry(features.StreamUnion, _UNION),
     "FrozenEstimator": Entry(FrozenEstimator, "estimator"),
     "Mixture": Entry(Mixture, "weights means variances"),
     "Population": Entry(Population, "weights means axes shares pooled length"),
