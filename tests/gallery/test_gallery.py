@@ -225,6 +225,8 @@ def test_later_people_are_named_at_the_thresholds_shown(shared, tmp_path, state)
         recipe.calibrate(X[:20, 3:].ravel(), y[:20, 3:].ravel(), far=0.01)
     gallery = Gallery(tmp_path / "gallery")
     assert gallery.enroll(*first, recipe, eyes="cropped").stricter == {}
+    strangers = np.vstack([X[12:20], X[26:]]).ravel()
+    named_before = {d.image for d in gallery.identify(strangers) if d}
     for faces, names in zip(X[20:26, :3], y[20:26, :3], strict=True):
         summary = gallery.enroll(faces, names)
     decisions = gallery.identify(X[20:26].ravel())
@@ -233,7 +235,9 @@ def test_later_people_are_named_at_the_thresholds_shown(shared, tmp_path, state)
     assert is_right[:, 3:].mean() > 0.7
     shown = gallery.verify(y[20, 0], X[20, 0]).threshold, decisions[0].threshold
     assert summary.thresholds[y[20, 0]] == shown
-    assert np.mean([*map(bool, gallery.identify(X[26:].ravel()))]) < 0.05
+    # The later people bring no false name. One draw cannot show the first twelve's
+    # rate, which two lookalikes decide: benchmarks/gallery.py measures that.
+    assert {d.image for d in gallery.identify(strangers) if d} <= named_before
 
 
 def test_a_first_enrolment_does_not_learn_strangers_as_one_person(people, tmp_path):
