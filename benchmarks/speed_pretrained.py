@@ -101,7 +101,7 @@ def filled_gallery(path, photo, n_people):
     model = skface.make_recipe("sface").without_people()
     skface.Gallery(path).enroll([photo], ["first"])
     vectors = np.random.default_rng(0).normal(size=(n_people, 128)).astype(np.float32)
-    with writing(path) as store:
+    with writing(path, []) as store:
         for i, template in enumerate(model.verifier_.prepare(vectors)):
             key = f"{os.urandom(12).hex()}@125,115,42"
             store.add_face(

@@ -67,9 +67,7 @@ def find(
     name: Annotated[str | None, typer.Option(help="The person's name in it.")] = None,
     far: Annotated[
         float | None,
-        typer.Option(
-            help="The chance of any stranger in the results; 0.01 by default."
-        ),
+        typer.Option(help="The chance of any stranger in the results; 0.1 by default."),
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -21,6 +21,9 @@ from ._store import Stamp, Store
 
 # So many photos are one transaction: a killed update loses at most these.
 _BATCH = 256
+# A search returns many faces, so even this leaves over 99% of them right on folds 1 to
+# 3 of LFW. benchmarks/library.py checks it.
+_FIND_FAR = 0.1
 
 
 @dataclass
@@ -172,7 +175,7 @@ class PhotoIndex:
         photo : Face or photo, or a list of them
             The person. Of several faces, the one that ``verify`` would judge is meant.
         far : float, optional
-            The chance that any stranger is among the results; 0.01 by default. The
+            The chance that any stranger is among the results; 0.1 by default. The
             threshold rises with the number of faces that are searched.
         gallery : Gallery, optional
             In place of a photo, with ``name``.
@@ -197,7 +200,7 @@ class PhotoIndex:
             model, templates = own, own.make_templates([(examples, None, None)])
             model.verifier_.set_templates(examples.column("name")[:1], templates)
         with _store.opened(self.path) as store, store.transaction("DEFERRED"):
-            point = model.operating_point_.at(far)
+            point = model.operating_point_.at(_FIND_FAR if far is None else far)
             per_face = -np.expm1(np.log1p(-point.target_far) / max(store.count()[1], 1))
             if _describe_alike(model, own):
                 table = _search(store, model, model.thresholds(per_face)[0])
