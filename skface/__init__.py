@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The public names are in __init__.pyi. Each is imported on first use, which keeps
 # scikit-learn out of `skface --help`.
