@@ -37,10 +37,10 @@ from .verification import (
 
 #: A recipe's name, the file of a saved model or of an ONNX network, or a model.
 Recipe: TypeAlias = str | os.PathLike[str] | BaseEstimator
-Steps: TypeAlias = list[BaseEstimator]
+Stream: TypeAlias = list[BaseEstimator]
 
 
-def _pooled(n_gaussians: int, n_axes: int) -> Steps:
+def _pooled(n_gaussians: int, n_axes: int) -> Stream:
     """Make one vector of a window's blocks, with so many values per Gaussian."""
     most = 200 * n_gaussians
     return [
@@ -49,7 +49,7 @@ def _pooled(n_gaussians: int, n_axes: int) -> Steps:
     ]
 
 
-def _inner_face() -> Steps:
+def _inner_face() -> Stream:
     """Describe the face from the forehead to the chin, whatever the light."""
     return [
         FaceNormalizer((100, 80), eye_distance=0.5, eye_level=0.35),
@@ -59,8 +59,8 @@ def _inner_face() -> Steps:
     ]
 
 
-def _coarse_head() -> Steps:
-    """Describe the head in a small window, at a quarter of the inner face's cost."""
+def _coarse_head() -> Stream:
+    """Describe the head in a small window, which costs little."""
     return [
         FaceNormalizer((64, 52), eye_distance=0.34, eye_level=0.41),
         GradientHistograms(n_components=40, standardize=True, mirror="fold"),
@@ -68,7 +68,7 @@ def _coarse_head() -> Steps:
     ]
 
 
-def _whole_face() -> Steps:
+def _whole_face() -> Stream:
     """Describe the face and its outline, with its shading left in."""
     return [
         FaceNormalizer((112, 88), eye_distance=0.4, eye_level=0.38),
@@ -77,7 +77,7 @@ def _whole_face() -> Steps:
     ]
 
 
-def _whole_head() -> Steps:
+def _whole_head() -> Stream:
     """Describe the head in large blocks."""
     return [
         FaceNormalizer((156, 126), eye_distance=0.32, eye_level=0.41),
@@ -86,7 +86,7 @@ def _whole_head() -> Steps:
     ]
 
 
-def _from_streams(streams: dict[str, Steps], weight: float) -> FaceVerifier:
+def _from_streams(streams: dict[str, Stream], weight: float) -> FaceVerifier:
     """Join the stream "inner" to others, which keep their shading, at this weight."""
     union = StreamUnion(
         [(name, make_pipeline(*steps)) for name, steps in streams.items()],

@@ -46,8 +46,8 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         The network, or any ArcFace-style ONNX file: one that takes floats of shape
         (n, 3, 112, 112), where n may be fixed, and gives (n, n_features).
     precision : {"int8", "float32"}, default="int8"
-        In 8-bit integers, SFace is more than twice as fast and as accurate, though its
-        vectors differ a little. A network of your own, and any with ``providers``,
+        In 8-bit integers, SFace is more than twice as fast, and its vectors and errors
+        differ a little. A network of your own, and any with ``providers``,
         ``scaling`` or ``channels`` changed, runs as its file says.
     scaling : (offset, divisor) or "auto", default="auto"
         The network gets ``(x - offset) / divisor``, for ``x`` from 0 to 255. "auto"

@@ -135,7 +135,7 @@ def _block(
     # With one step throughout, the sum is exact.
     bends, n_channels = (slopes - 1).reshape(-1, 1, 1, 1), len(slopes)
     bend = new.convolve(x, bends, np.zeros(n_channels), x.step, 0, group=n_channels)
-    return new.add(x, bend, x.step, x.zero), units * np.sign(flips)
+    return new.add(x, bend), units * np.sign(flips)
 
 
 class _Builder:
@@ -177,11 +177,12 @@ class _Builder:
         )
         return _Tensor(name, step, zero)
 
-    def add(self, a: _Tensor, b: _Tensor, step: float, zero: int) -> _Tensor:
+    def add(self, a: _Tensor, b: _Tensor) -> _Tensor:
+        """Add a sum, which has the first term's levels."""
         terms = (part for t in (a, b) for part in (t.name, *_scaling(t.step, t.zero)))
-        scaling = _scaling(step, zero)
+        scaling = _scaling(a.step, a.zero)
         name = self.node("QLinearAdd", *terms, *scaling, domain="com.microsoft")
-        return _Tensor(name, step, zero)
+        return a._replace(name=name)
 
     def dense(self, x: _Tensor, weights: np.ndarray, bias: np.ndarray) -> str:
         """Add a last layer, of shape (n_outputs, n_channels, n_pixels), in floats."""

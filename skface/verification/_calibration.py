@@ -75,8 +75,9 @@ class Calibration(BaseEstimator):
     margin : float, default=0.45
         To a trained system, two photos from an unfamiliar camera look alike. So
         clients who are enrolled later face a threshold that is higher by this share
-        of the gap between the median genuine and impostor scores. The section
-        ``margin`` of ``benchmarks/gallery.py`` derives it.
+        of the gap between the median genuine and impostor scores. It is the least
+        tried that keeps the FAR in the section ``trained`` of
+        ``benchmarks/gallery.py``.
 
     See Also
     --------
