@@ -385,8 +385,7 @@ class Gallery:
         Summary
             The gallery after the change.
         """
-        with self._erasing() as (store, snapshot):
-            person = snapshot.number(name)
+        with self._erasing(name) as (store, snapshot, (person,)):
             if photo is None or not _remove_photo(store, snapshot, name, photo):
                 store.remove_person(person)
             _forget(store, snapshot.model, person)
@@ -408,8 +407,7 @@ class Gallery:
             The gallery after the change.
         """
         (new,) = clean_names([new]).tolist()
-        with self._erasing() as (store, snapshot):
-            person = snapshot.number(old)
+        with self._erasing(old) as (store, _, (person,)):
             # The old name goes first, or it would bar another spelling of itself.
             store.update_person(person, name="")
             if store.find(new):
@@ -434,8 +432,7 @@ class Gallery:
         Summary
             The gallery after the change.
         """
-        with self._erasing() as (store, snapshot):
-            person, other = snapshot.number(name), snapshot.number(into)
+        with self._erasing(name, into) as (store, snapshot, (person, other)):
             model = snapshot.model
             if person == other:
                 raise ValueError("A person cannot be merged into themselves.")
@@ -459,7 +456,8 @@ class Gallery:
             With the people in order of their names.
         """
         summary = summarize(self._current())
-        return replace(summary, people=dict(sorted(summary.people.items())))
+        people = {name: summary.people[name] for name in sorted(summary.people)}
+        return replace(summary, people=people)
 
     def _recipe(self, recipe: Recipe) -> Any:
         """Return a recipe's name as it is, and otherwise its model."""
@@ -483,11 +481,14 @@ class Gallery:
             yield store, Snapshot.load(store, self._snapshot)
 
     @contextmanager
-    def _erasing(self) -> Iterator[tuple[Store, Snapshot]]:
+    def _erasing(self, *names: str) -> Iterator[tuple[Store, Snapshot, list[int]]]:
+        """Change some people and leave no trace; their numbers are yielded too."""
         self._current()  # Load it before other writers are kept waiting.
         with self._changing(erases=True) as (store, snapshot):
-            yield store, snapshot
+            people = [snapshot.number(name) for name in names]
+            yield store, snapshot, people
             store.touch()
+            self._snapshot = snapshot.updated(store, people)
 
     def _check_options(
         self,

@@ -3,13 +3,14 @@
 import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
 from .._names import clean_name
 from ..verification import FaceVerifier, NotEnrolledError
-from ._store import Store
+from ._store import People, Store
 
 # After a change to more than this share of the people, it is quicker to load them all.
 _MOST_UPDATED = 0.1
@@ -48,42 +49,48 @@ class Snapshot:
             model = store.get_model()
         people = store.people()
         numbers, templates = store.templates(model.verifier_)
-        if numbers.tolist() != [number for number, *_ in people]:
+        if numbers.tolist() != people.numbers:
             raise store.damaged("its faces and people differ")
-        margins = {number: margin for number, _, margin, _ in people if margin}
         return cls(
             revision=revision,
             model_revision=model_revision,
             origin=store.get("origin"),
             recipe=store.get("recipe"),
             eyes=store.get("eyes"),
-            model=_with_clients(model, numbers, templates, margins),
-            names=[name for _, name, _, _ in people],
-            counts={name: n_faces for _, name, _, n_faces in people},
+            model=_with_clients(model, numbers, templates, _margins(people)),
+            names=people.names,
+            counts=dict(zip(people.names, people.n_faces, strict=True)),
             buffer=templates,
         )
 
     def updated(self, store: Store, changed: list[int]) -> Self:
-        """Return the snapshot after an enrolment, reading only who has changed."""
+        """Return the snapshot after a change, reading only the people it concerns."""
         verifier, n_before = self.model.verifier_, len(self.names)
-        if not n_before or len(changed) > max(1, _MOST_UPDATED * n_before):
+        is_few = n_before and len(changed) <= max(2, _MOST_UPDATED * n_before)
+        if not is_few or store.get("model_revision") != self.model_revision:
             return self.load(store, self)
-        new = sorted(number for number in changed if number > verifier.classes_[-1])
-        numbers, buffer = np.append(verifier.classes_, np.array(new, int)), self.buffer
+        rows = [row for row in map(store.people, sorted(changed)) if row.numbers]
+        present = np.array([row.numbers[0] for row in rows], int)
+        is_changed = np.isin(verifier.classes_, changed)
+        stays = ~is_changed | np.isin(verifier.classes_, present)
+        new = present[present > verifier.classes_[-1]]
+        numbers, buffer = np.append(verifier.classes_[stays], new), self.buffer
         # Readers of this snapshot see only its own rows, so those past them are free.
-        if len(numbers) > len(buffer) or len(new) < len(changed):
+        if len(numbers) > len(buffer) or is_changed.any():
             shape = int(_GROWTH * len(numbers)), *buffer.shape[1:]
             buffer = np.empty(shape, buffer.dtype)
-            buffer[:n_before] = verifier.templates_
-        names, counts = self.names + [""] * len(new), self.counts.copy()
-        margins = self.model.margins_.copy()
-        for number in changed:
-            column = int(np.searchsorted(numbers, number))
-            ((_, name, margin, n_faces),) = store.people(number)
-            names[column], counts[name] = name, n_faces
+            verifier.templates_.compress(stays, axis=0, out=buffer[: stays.sum()])
+        names = [*compress(self.names, stays.tolist()), *[""] * len(new)]
+        counts, margins = self.counts.copy(), self.model.margins_.copy()
+        for column in np.flatnonzero(is_changed):
+            del counts[self.names[column]]
+            margins.pop(verifier.classes_[column], None)
+        for number, row in zip(present.tolist(), rows, strict=True):
+            column = np.searchsorted(numbers, number)
+            names[column] = row.names[0]
+            counts[names[column]] = row.n_faces[0]
             (buffer[column],) = store.templates(verifier, number)[1]
-            if margin:
-                margins[number] = margin
+            margins |= _margins(row)
         return replace(
             self,
             revision=store.get("revision"),
@@ -110,6 +117,11 @@ class Snapshot:
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.names)}
+
+
+def _margins(people: People) -> dict[int, float]:
+    pairs = zip(people.numbers, people.margins, strict=True)
+    return {number: margin for number, margin in pairs if margin}
 
 
 def _with_clients(

@@ -55,6 +55,15 @@ class StoredFace(NamedTuple):
     has_template: bool
 
 
+class People(NamedTuple):
+    """Columns of ``people``, in the order of their numbers."""
+
+    numbers: list[int]
+    names: list[str]
+    margins: list[float]
+    n_faces: list[int]
+
+
 class Store:
     """A gallery's database, inside one transaction."""
 
@@ -122,8 +131,8 @@ class Store:
         """Let every reader see that what it has loaded is out of date."""
         self.set(**{key: secrets.token_hex(8)})
 
-    def people(self, only: int | None = None) -> list[tuple[int, str, float, int]]:
-        """Return number, name, margin and number of faces, by number."""
+    def people(self, only: int | None = None) -> People:
+        """Return everybody, or one person if they are there."""
         where, values = ("", []) if only is None else ("WHERE id = ?", [only])
         query = (
             "SELECT id, name, margin, "
@@ -131,9 +140,10 @@ class Store:
             f"FROM people {where} ORDER BY id"
         )
         rows = self.db.execute(query, values).fetchall()
-        if any(_checksum(*row[:3]) != row[-1] for row in rows):
+        *people, checksums = ([row[i] for row in rows] for i in range(5))
+        if list(map(_checksum, *people[:3])) != checksums:
             raise self.damaged("a name or a margin fails its checksum")
-        return [row[:-1] for row in rows]
+        return People(*people)
 
     def find(self, name: str) -> int | None:
         """Return a person's number; a name that only looks like theirs is an error."""
@@ -161,7 +171,7 @@ class Store:
         self._seal(person)
 
     def raise_margin(self, person: int, margin: float) -> None:
-        ((_, _, own, _),) = self.people(person)
+        (own,) = self.people(person).margins
         self.update_person(person, margin=max(own, margin))
 
     def remove_person(self, person: int) -> None:
