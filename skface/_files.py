@@ -67,13 +67,25 @@ def _copy_permissions(path: Path, descriptor: int) -> None:
 def data_folder(given: str | os.PathLike[str] | None = None) -> Path:
     """Return where downloads are kept: as given, in $SKFACE_DATA, or in the cache."""
     if folder := given or os.environ.get("SKFACE_DATA"):
-        return Path(folder).expanduser().absolute()
+        return absolute_path(Path(folder).expanduser())
     return cache_folder()
 
 
 def cache_folder() -> Path:
     """Return the folder that the operating system sets aside for skface's cache."""
     return platformdirs.user_cache_path("skface")
+
+
+def absolute_path(path: str | os.PathLike[str]) -> Path:
+    """Return a path that needs neither the working folder nor one that ".." leaves.
+
+    Symbolic links after the last ".." keep their own names.
+    """
+    path = Path(path).absolute()
+    if ".." not in path.parts:
+        return path
+    end = len(path.parts) - path.parts[::-1].index("..")
+    return Path(*path.parts[:end]).resolve().joinpath(*path.parts[end:])
 
 
 def relative_path(path: str, folder: str | os.PathLike[str]) -> str:

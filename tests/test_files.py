@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from skface._files import Outputs, atomic_write, remove_partial_writes
+from skface._files import Outputs, absolute_path, atomic_write, remove_partial_writes
 from skface._tables import image_path
 
 
@@ -81,3 +81,10 @@ def test_a_table_may_encode_a_paths_accents_otherwise(tmp_path, on_disk, typed):
     (photo := tmp_path / unicodedata.normalize(on_disk, "Zoë.jpg")).touch()
     cell = unicodedata.normalize(typed, "Zoë.jpg")
     assert image_path(tmp_path / "table.csv", cell).samefile(photo)
+
+
+def test_an_absolute_path_leaves_a_link_as_the_system_does(tmp_path):
+    (tmp_path / "real/inner").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "real/inner")
+    (tmp_path / "real/alias").symlink_to(tmp_path / "real/inner")
+    assert absolute_path(tmp_path / "link/../alias") == tmp_path / "real/alias"

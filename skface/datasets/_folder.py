@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .._files import absolute_path
 from .._names import clean_names, printable
 from .._options import option
 from .._tables import errors_in
@@ -128,8 +129,7 @@ def load_people(
         elif any(entry.is_dir() for entry in visible_entries(path)):
             people += _people(path, found, None, strict)
         else:
-            # Unlike resolve, this keeps a symbolic link's own name.
-            people += [Path(os.path.normpath(path.absolute())).name] * len(found)
+            people += [absolute_path(path).name] * len(found)
     return _labelled(photos, people, strict)
 
 

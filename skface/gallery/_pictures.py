@@ -112,7 +112,7 @@ def write_copies(
         if decision.status != "unreadable":
             by_name[decision.image].append(decision)
     faces = list(as_faces(photos)) if len(photos) else []
-    files = {p.name: Path(os.path.normpath(str(p.image))) for p in faces if p.is_file}
+    files = {p.name: Path(str(p.image)) for p in faces if p.is_file}
     names, out, failed = (
         relative_names(files.values()),
         Outputs(folder, ["identify"]),

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._files import data_folder
+from .._files import absolute_path, data_folder
 from .._options import option
 from ._download import HUB, download
 
@@ -108,7 +108,7 @@ def network_file(model: str | os.PathLike[str]) -> Path:
             raise FileNotFoundError(
                 f"model={str(model)!r} is neither a file nor {' or '.join(NETWORKS)}."
             )
-        return Path(model).absolute()
+        return absolute_path(model)
     url, sha256, *_ = NETWORKS[str(model)]
     path = data_folder() / "models" / url.rpartition("/")[2]
     if not path.is_file() or _digest(path) != sha256:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from .._files import absolute_path
 from ._decoding import (
     DAMAGE,
     UnreadablePhotoError,
@@ -56,7 +57,7 @@ class Photo:
         self.name, self.error = name, error
         if isinstance(source, str | os.PathLike):
             # Absolute, so that it means the same on a worker or after a chdir.
-            self.source, self.name = Path(source).absolute(), name or str(source)
+            self.source, self.name = absolute_path(source), name or str(source)
         elif isinstance(source, bytes | bytearray | memoryview):
             self.source = bytes(source)
         elif hasattr(source, "read"):

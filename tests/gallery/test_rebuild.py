@@ -68,3 +68,11 @@ def test_a_pretrained_gallerys_far_needs_no_photos(gallery, recipe, shots):
     summary = gallery.rebuild(far=0.001)
     assert summary.threshold == recipe.operating_point_.at(0.001).threshold
     assert np.all(gallery.identify(shots(range(20))[0]))
+
+
+def test_paths_do_not_depend_on_a_folder_that_they_only_pass(folder, tmp_path):
+    (detour := tmp_path / "sorted").mkdir()
+    (X, y), gallery = load_folder(detour / ".." / folder.name), Gallery(tmp_path / "g")
+    gallery.enroll(X[:48], y[:48], "gmm-40x32", True, eyes="given")
+    detour.rmdir()
+    assert sum(gallery.rebuild().people.values()) == 48
