@@ -4,10 +4,41 @@ from collections.abc import Collection, Iterator
 from typing import ClassVar
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator
+from sklearn.model_selection import BaseCrossValidator, PredefinedSplit
 from sklearn.utils import check_consistent_length, check_random_state
 
 from ._validation import as_labels, check_count, check_labels, group_rows
+
+
+class ProtocolSplit(PredefinedSplit):
+    """A protocol's own folds, which refuse data of another length.
+
+    They are row numbers, so on other data they would pick wrong rows, such as the test
+    split's. With ``people``, of shape (n_samples, n_people_each), no fold trains on a
+    row that has somebody whom it tests.
+    """
+
+    def __init__(self, test_fold: np.ndarray, people: np.ndarray | None = None) -> None:
+        super().__init__(test_fold)
+        self.people = people
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(n_splits={self.get_n_splits()})"
+
+    def split(
+        self, X: Collection | None = None, y: None = None, groups: None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        if X is not None and len(X) != len(self.test_fold):
+            raise ValueError(
+                f"protocol.cv is for the {len(self.test_fold):,} samples of "
+                f"protocol.development, but X has {len(X):,}. Call "
+                "fit(*protocol.development)."
+            )
+        for train, test in super().split():
+            if self.people is not None:
+                is_tested = np.isin(self.people[train], self.people[test]).any(axis=1)
+                train = train[~is_tested]
+            yield train, test
 
 
 class OpenSetKFold(BaseCrossValidator):

@@ -193,8 +193,13 @@ def make_recipe(
         model.detector = EyeLocator()
         steps = steps_of(model.features)
         model.features = Pipeline([("eyerefiner", EyeRefiner()), *steps])
-    seeds = [key for key in model.get_params() if key.endswith("random_state")]
-    return model.set_params(**dict.fromkeys(seeds, random_state))
+    return model.set_params(**dict.fromkeys(seeds_of(model), random_state))
+
+
+def seeds_of(model: BaseEstimator) -> dict[str, Any]:
+    """Return the ``random_state`` of a model and of each of its parts."""
+    params = model.get_params().items()
+    return {key: value for key, value in params if key.endswith("random_state")}
 
 
 def resolve_recipe(

@@ -66,7 +66,7 @@ Far = Annotated[
     typer.Option(help="Set the threshold for this FAR, a fraction, not at the EER."),
 ]
 Seed = Annotated[
-    int, typer.Option(min=0, help="Seeds the models, and any random split.")
+    int, typer.Option(min=0, help="Seeds any random split, and each part with no seed.")
 ]
 By = Annotated[
     list[str] | None,
@@ -109,7 +109,8 @@ def evaluate(
         list[str] | None,
         typer.Option(
             metavar="PARAM=A,B",
-            help="Try these values on the evaluation split; repeatable.",
+            help="Try these values on the evaluation split, in each recipe that has "
+            "the parameter; repeatable.",
         ),
     ] = None,
     folds: Annotated[

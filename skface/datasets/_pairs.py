@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection, Iterable, Mapping
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from .._validation import as_labels, check_choice
 from ..photos import as_samples, distinct
 from ..verification import Pairs, as_flags
 from ._columns import as_attributes
+
+if TYPE_CHECKING:
+    from sklearn.model_selection import PredefinedSplit
 
 # Every two of five blocks of people make a fold, so there are ten.
 _N_BLOCKS, _N_FOLDS = 5, 10
@@ -117,16 +120,12 @@ class PairProtocol:
         return self.indexed.samples(), self.same
 
     @property
-    def cv(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def cv(self) -> "PredefinedSplit":
         """For each fold, the pairs that have none of its people, and its own pairs."""
-        people = np.unique(self.subjects[self.indexed.firsts], return_inverse=True)[
-            1
-        ].reshape(-1, 2)
-        tests = (self.folds == fold for fold in range(self.n_folds))
-        return [
-            (np.flatnonzero(~np.isin(people, people[t]).any(axis=1)), np.flatnonzero(t))
-            for t in tests
-        ]
+        from .._folds import ProtocolSplit
+
+        _, people = np.unique(self.subjects[self.indexed.firsts], return_inverse=True)
+        return ProtocolSplit(self.folds, people.reshape(-1, 2))
 
     def select(self, folds: Iterable[int]) -> Self:
         """Return the protocol of some folds, such as those to choose settings on.

@@ -151,10 +151,10 @@ class Protocol:
     @property
     def cv(self) -> "PredefinedSplit":
         """The one fold that splits :attr:`development` into train and evaluation."""
-        from sklearn.model_selection import PredefinedSplit
+        from .._folds import ProtocolSplit
 
         splits = self.splits[self.is_development]
-        return PredefinedSplit(np.where(splits == "evaluation", 0, -1))
+        return ProtocolSplit(np.where(splits == "evaluation", 0, -1))
 
     def with_samples(self, X: Collection) -> "Protocol":
         """Return the same splits over other samples, such as each face's embedding.

@@ -9,12 +9,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._files import Outputs
+from .._options import option
 from .._validation import listing
 from ..datasets import PairProtocol, Protocol
 from ..metrics import check_far
 from ..persistence import save
 from ..photos import sample_names
-from ..recipes import Recipe
+from ..recipes import RECIPES, Recipe, recipe_name
 from ..verification import FaceVerifier
 from ._data import EYES, Data
 from ._evaluate import Located, evaluate_located
@@ -24,7 +25,7 @@ from ._grouping import group_labels
 from ._report import File, Folder, Report, report_outputs
 from ._result import Figures, PairResult, Result
 from ._result_report import as_list, build_report, by_system, check_baseline
-from ._search import Grid, full_names, search_located, search_table, settings_text
+from ._search import Grid, search_located, search_table, settings_text, share_grid
 from ._strangers import report_strangers
 from ._systems import System, locate_for_each, make_systems
 
@@ -57,7 +58,7 @@ def report_recipe(
         A name for :func:`make_recipe`, the file of a saved model, or any estimator
         that :func:`evaluate` takes. Each is fitted afresh. A dict's keys name them.
     grid : dict of str to list, optional
-        Settings to :func:`search`, for each system.
+        Settings to :func:`search`, each for the systems that have that parameter.
     n_folds : int, optional
         Search by cross-validation with so many folds; see :func:`search`.
     far : float, optional
@@ -79,7 +80,8 @@ def report_recipe(
         Photos of many other people, for a network of your own to make its population
         model from.
     seed : int, default=0
-        Seeds the named recipes, and any random split.
+        Seeds any random split, the named recipes, and each part of another model whose
+        ``random_state`` is None.
     out : path-like, optional
         A folder for the page, the tables, the figures and the scores.
     save_to : path-like, optional
@@ -94,9 +96,8 @@ def report_recipe(
     files = [system.file for system in systems.values() if system.file]
     job, inputs = ["evaluate", data.source, *systems], [Path(data.name), *files]
     outputs = None if out is None else report_outputs(out, job, inputs)
-    title = (
-        f"Recipe{'s' if len(systems) > 1 else ''} {listing(systems)} on {data.label}"
-    )
+    names = listing(recipe_name(n) if n in RECIPES else n for n in systems)
+    title = f"Recipe{'s' if len(systems) > 1 else ''} {names} on {data.label}"
     if data.kind == "strangers":
         if grid or fused or save_to:
             raise ValueError(
@@ -117,7 +118,8 @@ def report_recipe(
         # A job of its own, so that a report in the same folder does not clear it away.
         saving = Outputs(Path(save_to).parent, [*job, "model"], inputs)
         saving.check(Path(save_to).name)
-    _check_options(systems, protocol, grid, n_folds, far, by)
+    _check_options(protocol, grid, n_folds, far, by)
+    grids = share_grid({name: s.model for name, s in systems.items()}, grid or {})
     check_baseline(baseline, [*systems, *["fused"] * fused])
 
     results: dict[str, Result | PairResult] = {}
@@ -127,7 +129,8 @@ def report_recipe(
         choice: Figures = {"best_params": {}, "search": []}
         if grid:
             tuned, seen, reported, located = _divide(protocol, located, tuning_folds)
-            best, tried = search_located(model, grid, tuned, seen, n_folds)
+        if grids[name]:
+            best, tried = search_located(model, grids[name], tuned, seen, n_folds)
             model = unfitted(model).set_params(**best)
             choice = {"best_params": best, "search": tried}
         results[name] = evaluate_located(model, reported, located, far)
@@ -150,6 +153,10 @@ def report_recipe(
     report.notes += by_system(
         {name: _notes(systems[name], details[name]) for name in systems}
     )
+    if data.eyes == "auto" and any(len(r.no_face) for r in results.values()):
+        report.notes.append(
+            f"If the images are cropped to the face, give {option('eyes', 'cropped')}."
+        )
     _add_left_out(report, protocol)
     if grid:
         if isinstance(protocol, PairProtocol):
@@ -180,7 +187,6 @@ def _check_savable(
 
 
 def _check_options(
-    systems: Mapping[str, System],
     protocol: Protocol | PairProtocol,
     grid: Grid | None,
     n_folds: int | None,
@@ -191,8 +197,6 @@ def _check_options(
         check_far(far)
     if n_folds is not None and not grid:
         raise ValueError("Folds are for a search, and there is no grid.")
-    for system in systems.values():
-        full_names(system.model, grid or {})
     for column in as_list(by):
         group_labels(column, protocol.attributes, sample_names(protocol.X))
 

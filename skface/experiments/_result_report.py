@@ -149,8 +149,8 @@ def result_notes(result: Result | PairResult, figures: Figures) -> list[str]:
     )
     if (rank_1 := figures.get("test", {}).get("rank_1")) is not None:
         note += (
-            f" {len(result.classes):,} clients; {percent(rank_1)} of their test images "
-            "rank them first."
+            f" Rank-1 identification rate among {len(result.classes):,} clients: "
+            f"{percent(rank_1)}."
         )
     if any(split.trials.failed for split in result.splits.values()):
         return [note, *no_face_notes(result.no_face, cause="There is no score for")]

@@ -84,6 +84,17 @@ def full_names(estimator: BaseEstimator, grid: Grid) -> Grid:
     return grid
 
 
+def share_grid(models: Mapping[str, BaseEstimator], grid: Grid) -> dict[str, Grid]:
+    """Give each model the parameters that it has. One that none has is an error."""
+    unknown = {p for p in grid if not any(_matches(m, p) for m in models.values())}
+    return {
+        name: full_names(
+            model, {p: v for p, v in grid.items() if p in unknown or _matches(model, p)}
+        )
+        for name, model in models.items()
+    }
+
+
 def search_located(
     estimator: BaseEstimator,
     grid: Grid,
@@ -122,7 +133,7 @@ def _pair_errors(
 ) -> Iterator[list[float]]:
     """Yield each fold's EERs, of candidates that are trained on other people."""
     pairs = protocol.with_samples(located.X).indexed
-    for _, test in protocol.cv:
+    for _, test in protocol.cv.split():
         tried = pairs.take(test)
         train = located.found & ~np.isin(pairs.subjects, tried.subjects)
         X, y, errors = pairs.X[train], pairs.subjects[train], []
@@ -200,9 +211,13 @@ def _parts(parameters: Iterable[str]) -> set[str]:
     return {name.partition("__")[0] for name in parameters}
 
 
-def _full_name(estimator: BaseEstimator, name: str) -> str:
+def _matches(estimator: BaseEstimator, name: str) -> list[str]:
     names = estimator.get_params()
-    matches = [name] if name in names else [n for n in names if n.endswith(f"__{name}")]
+    return [name] if name in names else [n for n in names if n.endswith(f"__{name}")]
+
+
+def _full_name(estimator: BaseEstimator, name: str) -> str:
+    names, matches = estimator.get_params(), _matches(estimator, name)
     in_streams = {re.sub("featureunion__.+?__", "", match) for match in matches}
     if len(in_streams) != 1:
         choices = matches or sorted({n.rpartition("__")[2] for n in names})

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,14 @@ from .._options import option
 from .._validation import check_choice
 from ..datasets import PairProtocol, Protocol
 from ..detection import Detector
-from ..recipes import Recipe, make_recipe, recipe_name, resolve_recipe, with_background
+from ..recipes import (
+    Recipe,
+    make_recipe,
+    recipe_name,
+    resolve_recipe,
+    seeds_of,
+    with_background,
+)
 from ..verification import FaceVerifier
 from ._data import Data
 from ._evaluate import Located, locate, which_face
@@ -68,6 +75,8 @@ def _system(recipe: Recipe, data: Data, detector: str | None, seed: int) -> Syst
     if detector == "yunet":
         locate_eyes = "yunet"
     model = copy(resolve_recipe(recipe, locate_eyes, seed))
+    if unset := [key for key, value in seeds_of(model).items() if value is None]:
+        model = deepcopy(model).set_params(**dict.fromkeys(unset, seed))
     is_file = isinstance(recipe, str | os.PathLike) and recipe_name(recipe) == "custom"
     finder = None if data.declared_cropped else getattr(model, "detector", None)
     is_overruled = detector is not None and not getattr(model, "pretrained", False)

@@ -57,6 +57,8 @@ def test_protocol_files_as_people_save_them(root, text):
     assert protocol.subjects.tolist() == ["007", "007", "007", "7", "NA"]
     assert protocol.development[1].tolist() == ["007", "007", None]
     assert [fold.tolist() for fold in next(protocol.cv.split())] == [[0], [1, 2]]
+    with pytest.raises(ValueError, match=r"3 samples of protocol\.development.* has 5"):
+        next(protocol.cv.split(protocol.X))
     assert protocol.test[0][1].image.samefile(root / "b/4.png")
     assert protocol.test[0][1].right_eye == (10.5, 20)
 

@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from skface import (
+    CosineVerifier,
     DCTMod2,
     FaceNormalizer,
     FaceVerifier,
@@ -19,7 +20,7 @@ from skface import (
     evaluate,
     make_recipe,
 )
-from skface.experiments import _shared, search
+from skface.experiments import _shared, load_data, report_recipe, search
 
 
 class Counting(FaceNormalizer):
@@ -96,3 +97,27 @@ def test_a_short_name_means_the_first_stream_but_not_one_of_two_steps(protocol):
     assert best == {"features__featureunion__inner__gmmsupervectors__n_gaussians": 2}
     with pytest.raises(ValueError, match="'n_components' could be any of"):
         search(make_recipe(), {"n_components": [2]}, protocol)
+
+
+def test_a_seed_reaches_a_model_that_has_none():
+    model = make_pipeline(FaceNormalizer((40, 32)), DCTMod2(), GMMUBMVerifier(8))
+    first, again, other = (
+        report_recipe(load_data("synthetic"), model, seed=seed).results
+        for seed in (0, 0, 1)
+    )
+    assert first["threshold"] == again["threshold"]
+    assert other["settings"]["gmmubmverifier__random_state"] == 1
+    assert model[-1].random_state is None
+
+
+def test_each_system_is_searched_on_the_parameters_that_it_has():
+    models = {
+        "gmm": system(),
+        "svc": OpenSetClassifier(make_pipeline(FaceNormalizer(flatten=True), SVC())),
+        "cosine": FaceVerifier(FaceNormalizer((20, 16)), CosineVerifier()),
+    }
+    grid = {"n_gaussians": [2, 4], "C": [1, 3, 9]}
+    systems = report_recipe(load_data("synthetic"), models, grid=grid).results[
+        "systems"
+    ]
+    assert [len(systems[name]["search"]) for name in models] == [2, 3, 0]

@@ -222,6 +222,8 @@ def test_no_tested_person_reaches_a_search(pairs):
         *tuning.development
     )
     assert found.best_score_ > 0.8
+    with pytest.raises(ValueError, match=r"fit\(\*protocol\.development\)"):
+        found.fit(*pairs.development)
     assert np.mean(found.predict(pairs.development[0]) == pairs.same) > 0.8
     search(Spy(), {"regularization": [1.0]}, tuning)
     owner = dict(zip(pairs.X[:, 0], pairs.subjects, strict=True))
