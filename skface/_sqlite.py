@@ -15,6 +15,12 @@ from ._files import FORMAT_VERSION, file_uri
 from ._forking import without_forks
 from ._names import printable
 
+#: The number by which each kind of file tells what it is.
+APPLICATION_IDS = {
+    "gallery": int.from_bytes(b"skfc"),
+    "photo index": int.from_bytes(b"skfi"),
+}
+
 # SQLite waits for one try; the user is told after the second figure.
 _TRY_SECONDS, _QUIET_SECONDS, _WAIT_SECONDS = 0.2, 2, 600
 
@@ -52,32 +58,33 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def application_id(path: Path) -> int | None:
-    """Return the number by which a database tells its kind; None for any other file."""
+def kind_of(path: Path) -> str | None:
+    """Return "gallery" or "photo index", or None for any other file."""
     if not path.is_file():
         return None
     try:
         with connect(path) as db:
-            return db.execute("PRAGMA application_id").fetchone()[0]
+            return _kind(db)
     except sqlite3.DatabaseError:
         return None
 
 
-def check_format(
-    db: sqlite3.Connection, path: Path, application: int, kind: str
-) -> bool:
+def _kind(db: sqlite3.Connection) -> str | None:
+    (number,) = db.execute("PRAGMA application_id").fetchone()
+    return next((kind for kind, n in APPLICATION_IDS.items() if n == number), None)
+
+
+def check_format(db: sqlite3.Connection, path: Path, kind: str) -> bool:
     """Say whether a file is a database. Another kind, or a newer one, is an error."""
     try:
-        (found,) = db.execute("PRAGMA application_id").fetchone()
+        found = _kind(db)
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
             return False
         raise
-    if found != application:
-        raise ValueError(
-            f"{path} is no {kind}: it is another program's database, or of another "
-            f"kind."
-        )
+    if found != kind:
+        what = f"a {found}" if found else "another program's database"
+        raise ValueError(f"{path} is no {kind}: it is {what}.")
     if (number := version(db)) > FORMAT_VERSION:
         raise ValueError(
             f"{path} has format version {number}, from a newer skface. This one reads "

@@ -57,8 +57,11 @@ def main() -> None:
 
 def _explained(error: Exception) -> str:
     from ..detection import NoFaceError
+    from ..verification import NotEnrolledError
 
     text = str(error)
     if isinstance(error, NoFaceError) and {"evaluate", "enroll"} & set(sys.argv):
         text += " For images that are already cropped, use --eyes cropped."
+    if isinstance(error, NotEnrolledError):
+        text += " skface list shows how each name is spelt."
     return text

@@ -166,7 +166,7 @@ def print_decisions(decisions: list["Decision"], columns: list[str]) -> None:
     rows = [
         {
             "Image": d.image,
-            "Box": ",".join(f"{edge:.0f}" for edge in d.box or ()),
+            "Box": ",".join(str(round(edge)) for edge in d.box or ()),
             "Result": "named" if d.accepted else d.status,
             "Person": d.name or "",
             "Score": "" if d.score is None else f"{d.score:.2f}",

@@ -95,7 +95,8 @@ def enroll(
         )
     if background and (summary.recipe == "sface" or not summary.created):
         say("The model has its threshold, so --background was not used.", error=True)
-    _report(summary, as_json, *_enrolment(summary))
+    created = [f"Made the new gallery {gallery}."] * summary.created
+    _report(summary, as_json, *created, *_enrolment(summary))
     # Only the first enrolment sets the rates, and a later one can only unsettle them.
     if not as_json and (summary.created or summary.stricter.keys() & summary.added):
         _print_rates(summary)

@@ -73,13 +73,14 @@ def find(
 ) -> None:
     """List a person's photos, best first. Exits 1 if there are none."""
     examples = [photo_argument(photo) for photo in photos] if photos else None
-    people = skface.Gallery(gallery) if gallery else None
     with working():
-        found = skface.PhotoIndex(index).find(examples, far, gallery=people, name=name)
+        found = skface.PhotoIndex(index).find(examples, far, gallery=gallery, name=name)
     if as_json:
         print(json.dumps({"results": list(map(asdict, found))}, indent=2))
-    else:
+    elif found:
         print_decisions(found, ["Image", "Box", "Score"])
+    else:
+        print("No photo of this person was found.")
     raise typer.Exit(0 if found else 1)
 
 
@@ -115,7 +116,7 @@ def cluster(
             photo_sources(sources)[0],
             threshold,
             model_argument(recipe, background),
-            gallery=skface.Gallery(gallery) if gallery else None,
+            gallery=gallery,
             min_size=min_size,
         )
         if out is not None:

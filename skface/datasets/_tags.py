@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,8 +68,9 @@ def save_tags(
 ) -> bool:
     """Write names into a photo's XMP sidecar. The photo is never changed.
 
-    All that the sidecar holds is kept, and a face that has a name there keeps it. A new
-    sidecar, ``photo.jpg.xmp``, starts from the photo's own XMP, which it would hide.
+    All that the sidecar holds is kept. A face that has another name there keeps it,
+    with a warning to the logger ``skface``. A new sidecar, ``photo.jpg.xmp``, starts
+    from the photo's own XMP, which it would hide.
 
     Parameters
     ----------
@@ -82,13 +84,18 @@ def save_tags(
     bool
         Whether there was anything new to write.
     """
-    from ._xmp import Region, with_regions
+    from ._xmp import Region, read_regions, with_regions
 
     photo = Path(photo)
     header, sidecar = read_header(photo), _sidecar(photo)
     regions = [Region(name, _stored(box, header)) for name, box in faces]
     with errors_in(sidecar if sidecar.exists() else photo):
-        packet = with_regions(_content(sidecar) or header.xmp, regions, header.size)
+        before = _content(sidecar) or header.xmp
+        packet = with_regions(before, regions, header.size)
+    for new, old in product(regions, read_regions(before) if before else []):
+        if old.overlaps(new) and clean_name(old.name) not in ("", clean_name(new.name)):
+            message = f"{photo}: kept the tag {old.name!r} on the face of {new.name!r}."
+            logging.getLogger("skface").warning(printable(message))
     if packet:
         with atomic_write(sidecar, private=False, keeps_permissions=True) as file:
             file.write(packet)

@@ -65,6 +65,7 @@ class Enrolment:
     ) -> "Enrolment":
         """Read every face in the photos that have a name."""
         samples = check_samples(model, X, eyes)
+        y = [y] * len(samples) if isinstance(y, str) else y
         rows, labels = check_labels(y, len(samples))
         names = clean_names(labels).tolist()
         table = model.read(samples[rows], every_face=True, to_enroll=True)

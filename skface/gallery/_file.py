@@ -17,7 +17,7 @@ from .._names import printable
 from .._sqlite import check_format, connect, naming, version
 from ..persistence import FORMAT_VERSION, load
 from ._migrations import import_model, upgrade
-from ._store import APPLICATION_ID, Store
+from ._store import Store
 
 
 def exists(path: Path) -> bool:
@@ -129,7 +129,7 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection | None]:
         yield None
         return
     with connect(path) as db:
-        if check_format(db, path, APPLICATION_ID, "gallery"):
+        if check_format(db, path, "gallery"):
             yield db
             return
     yield None  # Only once it is closed, since Windows cannot replace an open file.

@@ -115,8 +115,8 @@ class Gallery:
         ----------
         X : list of Face or of photos
             Or vectors, for a recipe with no features.
-        y : array-like of shape (n_samples,)
-            The names. Rows labelled None are left out.
+        y : str, or array-like of shape (n_samples,)
+            The name for all the photos, or for each. Rows labelled None are left out.
         recipe : str, FaceVerifier or path, optional
             A new gallery's: a name for :func:`make_recipe`, a model, a saved one, or an
             ONNX network.

@@ -15,7 +15,10 @@ from ..verification import BaseVerifier
 
 AMBIGUOUS = "it has several faces, and nothing tells which is meant"
 UNRECOGNISABLE = "the face is too poor to be recognised, even in this photo"
-MANY = "the photos given for this name show many people"
+MANY = (
+    "the photos for this name, or in this folder, show many people; give each person a "
+    "folder, or sort the photos with skface cluster"
+)
 
 # A person's faces are compared with those of at most this many of their photos.
 _MOST_REFERENCES = 64

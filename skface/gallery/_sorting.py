@@ -115,7 +115,7 @@ def sort_faces(
     threshold: float | None = None,
     recipe: Recipe = "sface",
     *,
-    gallery: Gallery | None = None,
+    gallery: Gallery | str | os.PathLike[str] | None = None,
     min_size: int = 1,
 ) -> SortedFaces:
     """Find every face in some photos, and group them as :class:`FaceClusterer` does.
@@ -128,7 +128,7 @@ def sort_faces(
         Higher values split more people, and mix fewer.
     recipe : str, FaceVerifier or path, default="sface"
         A model that has a threshold, or its file.
-    gallery : Gallery, optional
+    gallery : Gallery or path, optional
         Its people get their names, and only the other faces are clustered. Its model
         takes the place of ``recipe``.
     min_size : int, default=1
@@ -140,6 +140,8 @@ def sort_faces(
         It can write a table and a contact sheet.
     """
     check_count(min_size, "min_size")
+    if isinstance(gallery, str | os.PathLike):
+        gallery = Gallery(gallery)
     model = ready_model(recipe) if gallery is None else gallery.model
     table = read_every_face(model, photos)
     faces = table.found

@@ -17,12 +17,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._names import check_spelling, spelling
+from .._sqlite import APPLICATION_IDS
 from ..persistence import FORMAT_VERSION, dump, read
 from ..photos import FingerprintIndex
 from ..verification import BaseVerifier, FaceVerifier
 from ._sources import Source
-
-APPLICATION_ID = int.from_bytes(b"skfc")
 
 _SOURCE = Source._fields[1:]
 _TABLES = (
@@ -85,7 +84,7 @@ class Store:
     def create(self, model: FaceVerifier, **settings: object) -> None:
         for statement in _TABLES:
             self.db.execute(statement)
-        self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        self.db.execute(f"PRAGMA application_id = {APPLICATION_IDS['gallery']}")
         self.db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         self.set_model(model)
         self.set(**settings)

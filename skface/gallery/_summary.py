@@ -70,7 +70,7 @@ class Summary:
     Examples
     --------
     >>> Gallery("people.gallery").summary().sources["far"]  # doctest: +SKIP
-    "the network's curve"
+    'estimated from photos of other people'
     """
 
     people: dict[str, int]
@@ -106,7 +106,7 @@ def summarize(snapshot: Snapshot) -> Summary:
     point = model.operating_point_
     trials = "held-out trials of the first enrolment"
     if not point.n_impostor:
-        far = strangers = "the network's curve"
+        far = strangers = "estimated from photos of other people"
     else:
         far = f"{point.n_impostor:,} {trials}" if point.far_measured else "an estimate"
         strangers = "extrapolated from the FAR's trials"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .._parallel import parallel_map, slices, tracked
-from .._sqlite import application_id
+from .._sqlite import kind_of
 from ..datasets import find_photos
 from ..detection import FaceTable
 from ..gallery import Gallery, ready_model
@@ -74,7 +74,7 @@ def is_index(path: str | os.PathLike[str]) -> bool:
     bool
         By its content.
     """
-    return application_id(Path(path)) == _store.APPLICATION_ID
+    return kind_of(Path(path)) == "photo index"
 
 
 class PhotoIndex:
@@ -165,7 +165,7 @@ class PhotoIndex:
         photo: "Face | PhotoLike | list | None" = None,
         far: float | None = None,
         *,
-        gallery: Gallery | None = None,
+        gallery: Gallery | str | os.PathLike[str] | None = None,
         name: str | None = None,
     ) -> list[Decision]:
         """Find a person's faces, by examples or by their name in a gallery.
@@ -177,7 +177,7 @@ class PhotoIndex:
         far : float, optional
             The chance that any stranger is among the results; 0.1 by default. The
             threshold rises with the number of faces that are searched.
-        gallery : Gallery, optional
+        gallery : Gallery or path, optional
             In place of a photo, with ``name``.
         name : str, optional
             Somebody who is enrolled there.
@@ -191,7 +191,8 @@ class PhotoIndex:
             raise ValueError("Give example photos, or else a gallery and a name.")
         own = self.model
         if gallery is not None and name is not None:
-            model = gallery.model_of(name)
+            people = gallery if isinstance(gallery, Gallery) else Gallery(gallery)
+            model = people.model_of(name)
         else:
             examples = own.read(
                 own.validate(photo if isinstance(photo, list) else [photo])

@@ -18,13 +18,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._files import atomic_write
-from .._sqlite import check_format, connect, naming
+from .._sqlite import APPLICATION_IDS, check_format, connect, naming
 from ..detection import FaceRow, FaceTable
 from ..persistence import FORMAT_VERSION, dump, read
 from ..photos import Face, Photo, UnreadablePhotoError
 from ..verification import FaceVerifier
-
-APPLICATION_ID = int.from_bytes(b"skfi")
 
 _TABLES = f"""
     CREATE TABLE model (content BLOB NOT NULL);
@@ -35,7 +33,7 @@ _TABLES = f"""
         n_faces INTEGER NOT NULL, error BLOB, batch INTEGER);
     CREATE INDEX photos_by_checksum ON photos (checksum);
     CREATE TABLE batches (id INTEGER PRIMARY KEY, faces BLOB, samples BLOB, crc
-    INTEGER); PRAGMA application_id = {APPLICATION_ID};
+    INTEGER); PRAGMA application_id = {APPLICATION_IDS["photo index"]};
     PRAGMA user_version = {FORMAT_VERSION};
 """
 # Points that are not known are NaN.
@@ -183,10 +181,10 @@ def opened(path: Path) -> Iterator[Store]:
     """Yield an index that exists."""
     if not path.is_file():
         raise FileNotFoundError(
-            f"{path}: no such index; update or skface index makes one."
+            f"{path}: no such index; skface index or PhotoIndex.update makes one."
         )
     with naming(path), connect(path) as db:
-        if not check_format(db, path, APPLICATION_ID, "index"):
+        if not check_format(db, path, "photo index"):
             raise ValueError(f"{path} is no index.")
         db.execute("PRAGMA secure_delete = ON")
         yield Store(db, str(path))

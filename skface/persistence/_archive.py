@@ -16,7 +16,8 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from .. import __version__
-from .._files import atomic_write
+from .._files import absolute_path, atomic_write
+from .._sqlite import kind_of
 from .._validation import object_array
 from ..networks import NETWORKS, checksum
 from ._foreign import Trusted, UntrustedError, build, by_name, public_name, state_of
@@ -68,6 +69,9 @@ def load(path: str | os.PathLike[str], trusted: Trusted = ()) -> Any:
     estimator
         The model.
     """
+    if kind := kind_of(Path(path)):
+        opener = "Gallery" if kind == "gallery" else "PhotoIndex"
+        raise ValueError(f"{path} is a {kind}, which {opener}(path) opens.")
     with Path(path).open("rb") as file:
         return read(file, str(path), trusted, renew_sface)
 
@@ -146,8 +150,7 @@ def read(
         raise
     except Exception as error:  # Damage can make zipfile raise almost anything.
         raise ValueError(
-            f"{name} is not a skface model, or is truncated or damaged ({error}). "
-            "A gallery is opened with Gallery(path)."
+            f"{name} is not a skface model, or is truncated or damaged ({error})."
         ) from None
     raise ValueError(
         f"{name} has format version {version}, from a newer skface. This one reads "
@@ -230,7 +233,7 @@ def _encode(value: Any, arrays: dict[str, np.ndarray], foreign: list[Any]) -> An
     if "sha256" in given:  # A network is saved as its name or path, and its checksum.
         given["sha256"] = given["sha256"] or checksum(given["model"])
         if given["model"] not in NETWORKS:
-            given["model"] = str(Path(given["model"]).absolute())
+            given["model"] = str(absolute_path(given["model"]))
     return {"class": kind, "params": given, "state": declared(state)}
 
 

@@ -195,6 +195,8 @@ def decode(
     except UnidentifiedImageError:
         cause = f"it is empty, or not one of {', '.join(_FORMATS)}"
         cause += ", HEIF" if _reads_heif() else "; HEIC needs skface's extra 'heif'"
+    except IsADirectoryError:
+        cause = "it is a folder; skface.datasets.load_images lists its photos"
     except MemoryError:
         cause = TOO_LARGE
     except DAMAGE as error:

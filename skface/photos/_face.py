@@ -307,9 +307,14 @@ def as_faces(X: Samples) -> np.ndarray:
     shape: tuple[int, ...] = getattr(X, "shape", ())
     is_frame = len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
     single = Face | Photo | str | os.PathLike | bytes | Image.Image
-    if is_frame or isinstance(X, single) or hasattr(X, "read"):
+    if isinstance(X, single) or hasattr(X, "read"):
         raise ValueError(
-            "X must be a list of faces or photos. Put a single photo in a list, and "
+            "A list of faces or photos is needed. Put a single photo in a list; "
+            "skface.datasets.load_images lists those in a folder."
+        )
+    if is_frame:
+        raise ValueError(
+            "A list of faces or photos is needed. Put a single photo in a list, and "
             "reshape flat rows to (n, rows, columns). For embeddings, give "
             "FaceVerifier features=None."
         )

@@ -20,7 +20,7 @@ def test_one_photo_of_one_person(tmp_path, recipe, shots):
     gallery = Gallery(tmp_path / "gallery")
     summary = gallery.enroll(shots([0])[0], ["unknown"], recipe)
     assert (summary.far, summary.far_measured, summary.frr) == (0.01, False, None)
-    assert "curve" in summary.sources["far"]
+    assert "other people" in summary.sources["far"]
     own, stranger = gallery.identify(shots([0, 1])[0])
     assert (own.name, own.status) == ("unknown", "accepted")
     assert (stranger.name, stranger.status) == (None, "unknown")
@@ -262,6 +262,15 @@ def test_merging_keeps_the_margin(trained, people):
     X, y = people
     margin = trained.enroll(X[12], y[12]).stricter[y[12, 0]]
     assert trained.merge(y[12, 0], y[0, 0]).stricter == {y[0, 0]: margin}
+
+
+def test_a_removal_leaves_what_a_new_reader_finds(trained, people):
+    X, y = people
+    for i in 12, 13, 14:
+        trained.enroll(X[i], y[i, 0])
+    assert trained.remove(y[13, 0]) == Gallery(trained.path).summary()
+    assert list(trained.summary().stricter) == [y[12, 0], y[14, 0]]
+    assert trained.identify(X[12:15, 0]) == Gallery(trained.path).identify(X[12:15, 0])
 
 
 def test_people_beside_a_background_get_the_margin(tmp_path, shots):

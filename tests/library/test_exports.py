@@ -86,7 +86,7 @@ SIDECAR = """<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <?xpacket end="w"?>"""
 
 
-def test_a_sidecar_keeps_all_that_it_holds(tmp_path):
+def test_a_sidecar_keeps_all_that_it_holds(tmp_path, caplog):
     Image.new("L", (100, 100)).save(path := tmp_path / "photo.jpg")
     (sidecar := tmp_path / "photo.xmp").write_text(SIDECAR)
     faces = [
@@ -96,6 +96,7 @@ def test_a_sidecar_keeps_all_that_it_holds(tmp_path):
     ]
     assert (save_tags(path, faces), save_tags(path, faces)) == (True, False)
     assert load_tags(path)[1].tolist() == ["Ada", "Bob", "Cy"]
+    assert set(caplog.messages) == {f"{path}: kept the tag 'Ada' on the face of 'Eve'."}
     for kept in (
         '<?xpacket end="w"?>',
         "<!-- mine -->",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from skface import CosineVerifier, FaceNormalizer, FaceVerifier, PhotoIndex
+from skface import CosineVerifier, FaceNormalizer, FaceVerifier, PhotoIndex, load
 from skface.gallery import sort_faces
 from skface.library import _index
 from skface.photos import _photo
@@ -95,6 +95,14 @@ def test_find_equals_scoring_every_photo(index, tmp_path):
     assert [d.image for d in found] == [
         str(p) for p in photos[expected][np.argsort(-scores[expected])]
     ]
+
+
+def test_a_file_of_the_wrong_kind_is_told_what_it_is(index, tmp_path):
+    index.update(tmp_path / "photos")
+    with pytest.raises(ValueError, match="is no gallery: it is a photo index"):
+        index.find(gallery=index.path, name="Ada")
+    with pytest.raises(ValueError, match=r"is a photo index, which PhotoIndex\(path\)"):
+        load(index.path)
 
 
 def test_a_library_by_commands(cli, gt, family, tmp_path, monkeypatch):
