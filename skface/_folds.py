@@ -154,7 +154,7 @@ class OpenSetKFold(BaseCrossValidator):
         Returns
         -------
         int
-            The ``n_splits``.
+            The number of folds, which is ``n_splits``.
         """
         return self.n_splits
 

@@ -30,7 +30,8 @@ class _Unwrapped:
         Returns
         -------
         ndarray of shape (n_samples, ...), or (n_samples, n_features) if flattened
-            Only flattened output follows ``set_output``, as no table holds the other.
+            The transformed samples. Only flattened output follows ``set_output``, as no
+            table holds the other.
         """
         check_is_fitted(self)
         return _Rows.transform(self, X) if self._flattens(X) else self._transform(X)
@@ -48,7 +49,7 @@ class _Unwrapped:
         Returns
         -------
         ndarray of shape (n_samples, ...), or (n_samples, n_features) if flattened
-            As from :meth:`transform`.
+            The transformed samples, as from :meth:`transform`.
         """
         return self.fit(X, y).transform(X)
 
@@ -139,7 +140,7 @@ class FixedFaceMixin:
         Returns
         -------
         self
-            Unchanged.
+            This transformer, unchanged.
         """
         return self
 

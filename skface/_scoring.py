@@ -24,7 +24,7 @@ class ClientScoresMixin:
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
-            Higher is more alike.
+            Each sample's score for each class. Higher is more alike.
         """
         raise NotImplementedError
 

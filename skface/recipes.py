@@ -177,7 +177,8 @@ def make_recipe(
     Returns
     -------
     FaceVerifier
-        Its parts are ordinary estimators, which ``set_params`` can change.
+        The unfitted system. Its parts are ordinary estimators, which ``set_params`` can
+        change.
 
     Examples
     --------

@@ -49,7 +49,7 @@ def windows(
     Returns
     -------
     hypothesis.strategies.SearchStrategy
-        It gives float32 arrays of shape (n, rows, columns), from 0 to 1.
+        A strategy for float32 arrays of shape (n, rows, columns), from 0 to 1.
 
     Examples
     --------
@@ -81,7 +81,7 @@ def bags(
     Returns
     -------
     hypothesis.strategies.SearchStrategy
-        It gives float32 arrays of shape (n, n_vectors, n_features).
+        A strategy for float32 arrays of shape (n, n_vectors, n_features).
     """
     spreads = st.sampled_from([0, 1, 0.01, 10])
     bag = st.builds(partial(_bag, shape), st.integers(-10, 10), spreads, _seeds)
@@ -105,7 +105,7 @@ def faces(
     Returns
     -------
     hypothesis.strategies.SearchStrategy
-        It gives arrays of Face, of shape (n,).
+        A strategy for arrays of Face, of shape (n,).
     """
     face = st.builds(partial(_face, shape), _images(shape) | st.none(), _seeds)
     return st.lists(face, min_size=min_size, max_size=max_size).map(object_array)

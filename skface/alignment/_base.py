@@ -46,7 +46,7 @@ class WindowTransformer(FlattenMixin, BaseEstimator):
         Returns
         -------
         self
-            Fitted.
+            The fitted transformer.
         """
         windows = self._as_windows(*check_samples(self, X, reset=True))
         self._check_params(windows.shape[1:])

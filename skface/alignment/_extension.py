@@ -117,7 +117,7 @@ class WindowExtension(BaseEstimator):
         Yields
         ------
         FaceVariant
-            Those of one face follow each other, and share its photo.
+            Each window. Those of one face follow each other, and share its photo.
         """
         n_shifts = check_count(self.n_shifts, "n_shifts", 0)
         n_scales = check_count(self.n_scales, "n_scales", 0)

@@ -83,7 +83,7 @@ class FaceNormalizer(FlattenMixin, BaseEstimator):
         Returns
         -------
         self
-            Fitted.
+            The fitted transformer.
         """
         check_shape(self.shape, "shape")
         check_positive(self.eye_distance, "eye_distance")

@@ -23,7 +23,8 @@ def sharpness(faces: np.ndarray) -> np.ndarray:
     Returns
     -------
     ndarray of shape (n_faces,)
-        Below 1 for a face so blurred that it would match any other such face.
+        Each face's sharpness. It is below 1 for a face so blurred that it would match
+        any other such face.
     """
     normalizer = FaceNormalizer((64, 64), eye_distance=0.5, eye_level=0.3)
     windows = normalizer.fit_transform(faces)

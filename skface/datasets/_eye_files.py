@@ -33,7 +33,7 @@ def load_face(path: str | os.PathLike[str], *, strict: bool = True) -> Face:
     Returns
     -------
     Face
-        Its pixels are read when they are needed.
+        The face. Its pixels are read only when they are needed.
     """
     path = Path(path)
     if (eye_file := find_eye_file(path)) is None:

@@ -35,7 +35,7 @@ def load_images(path: str | os.PathLike[str], *, strict: bool = True) -> list[Fa
     Returns
     -------
     list of Face
-        At least one.
+        One face for each photo. A folder with no photo is an error.
     """
     return [load_face(photo, strict=strict) for photo in _photos(Path(path), strict)]
 

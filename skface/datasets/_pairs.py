@@ -138,7 +138,8 @@ class PairProtocol:
         Returns
         -------
         PairProtocol
-            Its folds are numbered anew, and its attribute ``fold`` is as it was.
+            The pairs of those folds. The folds are numbered anew, and the attribute
+            ``fold`` is as it was.
         """
         for fold in (folds := list(folds)):
             check_choice(fold, "A fold", range(self.n_folds))

@@ -39,7 +39,7 @@ class BaseDetector(FixedFaceMixin, FaceOutputMixin, BaseEstimator):
         Yields
         ------
         Face
-            Largest first.
+            Each face, largest first.
         """
         raise NotImplementedError
 
@@ -54,7 +54,7 @@ class BaseDetector(FixedFaceMixin, FaceOutputMixin, BaseEstimator):
         Returns
         -------
         list of Face
-            Largest first; empty if there is none.
+            The faces, largest first; empty if there is none.
         """
         whole = Face(photo)
         found = self.iter_faces(whole.photo.kept())

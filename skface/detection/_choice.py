@@ -51,7 +51,7 @@ class Detector(Protocol):
         Returns
         -------
         iterable of Face
-            Largest first, with at least their eyes.
+            The faces, largest first, with at least their eyes.
         """
 
 

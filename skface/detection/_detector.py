@@ -86,7 +86,7 @@ class FaceDetector(BaseDetector):
         Yields
         ------
         Face
-            From large to small.
+            Each face, from large to small.
         """
         least = check_positive(self.min_confidence, "min_confidence")
         check_share(self.min_size, "min_size")

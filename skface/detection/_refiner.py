@@ -145,7 +145,7 @@ class EyeRefiner(FaceOutputMixin, BaseEstimator):
         Returns
         -------
         self
-            Fitted.
+            The fitted transformer.
         """
         check_positive(self.tolerance, "tolerance")
         rng = check_random_state(self.random_state)

@@ -267,7 +267,7 @@ def read_faces(
     Returns
     -------
     FaceTable
-        At least one row for each sample.
+        The faces, with at least one row for each sample.
     """
     check_choice(which, "which_face", [*RIVALS, "all"])
     rule = "main" if which == "all" else which

@@ -62,7 +62,7 @@ def reproduce_cardinaux2003(
     Returns
     -------
     report : Report
-        The findings.
+        The report, with its ``tables``, its ``notes`` and the numbers in ``results``.
 
     References
     ----------

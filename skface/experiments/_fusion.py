@@ -28,8 +28,9 @@ def fuse(results: Sequence[Result | PairResult], far: float | None = None) -> An
     Returns
     -------
     result : Result or PairResult
-        A Result's ``estimator`` is the fitted :class:`ScoreCalibrator`. If all the
-        systems have matrices of scores, so has this, for a CMC or a full report.
+        The fused system's error rates and trials. A Result's ``estimator`` is the
+        fitted :class:`ScoreCalibrator`. If all the systems have matrices of scores, so
+        has this, for a CMC or a full report.
     """
     if not results or any(r.splits.keys() != results[0].splits.keys() for r in results):
         raise ValueError("fuse needs at least one result, and the same splits in all.")

@@ -90,7 +90,7 @@ def report_recipe(
     Returns
     -------
     report : Report
-        The findings.
+        The report, with its ``tables``, its ``notes`` and the numbers in ``results``.
     """
     systems = make_systems(recipe, data, detector, seed, background)
     files = [system.file for system in systems.values() if system.file]

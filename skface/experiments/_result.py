@@ -295,7 +295,8 @@ class Result(_Splits):
         Returns
         -------
         result : Result
-            Its ``no_face`` names the probes that the trials' files had no score for.
+            The threshold and both splits' error rates. Its ``no_face`` names the probes
+            that the trials' files had no score for.
         """
         point = OperatingPoint.from_trials(evaluation, far)
         threshold = point.threshold

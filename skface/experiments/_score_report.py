@@ -49,7 +49,7 @@ def report_scores(
     Returns
     -------
     report : Report
-        The findings.
+        The report, with its ``tables``, its ``notes`` and the numbers in ``results``.
     """
     if isinstance(evaluation, Mapping) and test is not None:
         raise ValueError("With several systems, each gives its own test file.")

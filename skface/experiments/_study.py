@@ -57,7 +57,8 @@ def report_results(
     Returns
     -------
     report : Report
-        The findings. It has figures only with ``out``.
+        The report, with its ``tables``, its ``notes`` and the numbers in ``results``.
+        It has figures only with ``out``.
 
     Examples
     --------

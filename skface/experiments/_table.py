@@ -141,7 +141,7 @@ class Table:
         Returns
         -------
         text : str
-            In GitHub's dialect, with names escaped.
+            The table in GitHub's dialect, with names escaped.
         """
         header, *rows = (
             [_MARKDOWN.sub(r"\\\g<0>", printable(cell)) for cell in row]
@@ -156,7 +156,7 @@ class Table:
         Returns
         -------
         text : str
-            With names escaped.
+            The LaTeX source, with names escaped.
         """
         header, *rows = (
             " & ".join(map(latex_text, row)) + r" \\"

@@ -56,7 +56,7 @@ def reproduce_thomaz1998(
     Returns
     -------
     report : Report
-        The findings.
+        The report, with its ``tables``, its ``notes`` and the numbers in ``results``.
 
     References
     ----------

@@ -122,7 +122,7 @@ class EigenfacesDisplay(Display):
         Returns
         -------
         display : EigenfacesDisplay
-            Holds the images, ``ax_`` and ``figure_``.
+            The display, with the images, ``ax_`` and ``figure_``.
         """
         steps, pca = _steps_to_pca(estimator)
         shape = _image_shape(image_shape, steps, pca)
@@ -199,7 +199,7 @@ class ReconstructionDisplay(Display):
         Returns
         -------
         display : ReconstructionDisplay
-            Holds the images, ``ax_`` and ``figure_``.
+            The display, with the images, ``ax_`` and ``figure_``.
         """
         steps, pca = _steps_to_pca(estimator)
         shape = _image_shape(image_shape, steps, pca)

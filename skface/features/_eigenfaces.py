@@ -194,7 +194,7 @@ class Eigenfaces(TransformerMixin, BaseEstimator):
         Returns
         -------
         ndarray of str, of shape (n_components,)
-            From ``eigenfaces0`` on.
+            The names, from ``eigenfaces0`` on.
         """
         check_is_fitted(self)
         return numbered_names(self, self.n_components_)

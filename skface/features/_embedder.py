@@ -148,7 +148,7 @@ class FaceEmbedder(FixedFaceMixin, TransformerMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_features,)
-            "faceembedder0" and so on.
+            The names, from ``faceembedder0`` on.
         """
         n_features = self._run(np.zeros((1, _SIDE, _SIDE, 3))).shape[1]
         return numbered_names(self, n_features)

@@ -133,7 +133,7 @@ class PartwiseLDA(TransformerMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_parts * n_components)
-            Rows of length 1.
+            One row for each sample, of length 1.
         """
         check_is_fitted(self)
         rows = check_samples(self, X, reset=False)[0]
@@ -152,7 +152,7 @@ class PartwiseLDA(TransformerMixin, BaseEstimator):
         Returns
         -------
         ndarray of str, of shape (n_parts * n_components,)
-            From ``partwiselda0`` on.
+            The names, from ``partwiselda0`` on.
         """
         check_is_fitted(self)
         return numbered_names(self, self.scalings_[:, 0].size)

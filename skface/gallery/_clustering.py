@@ -88,7 +88,7 @@ class FaceClusterer(ClusterMixin, BaseEstimator):
         Returns
         -------
         self
-            With ``labels_``.
+            The fitted clusterer, with each face's group in ``labels_``.
         """
         if _are_vectors(X):
             points = unit_rows(check_samples(self, X, reset=True)[0])

@@ -32,8 +32,9 @@ def compare(
     Returns
     -------
     Decision
-        Its ``image``, ``box`` and ``n_faces`` are about ``a``, its ``name`` is that of
-        ``b``, and its ``remarks`` are about both.
+        The decision, which is true if both photos show one person. Its ``image``,
+        ``box`` and ``n_faces`` are about ``a``, its ``name`` is that of ``b``, and its
+        ``remarks`` are about both.
 
     Examples
     --------

@@ -140,7 +140,8 @@ class Gallery:
         Returns
         -------
         Summary
-            With what was ``added`` and ``skipped``.
+            The gallery after the change, with what was ``added`` and ``skipped``. It is
+            false if a photo was skipped.
         """
         source_of = partial(Source.of, keeps_face=keep_faces)
         if not _file.exists(self.path):
@@ -197,7 +198,8 @@ class Gallery:
         Returns
         -------
         Summary
-            Its ``skipped`` has the photos that are gone, changed or too poor.
+            The rebuilt gallery. Its ``skipped`` has the photos that are gone, changed
+            or too poor.
         """
         before = self._current()
         old = before.model
@@ -273,7 +275,8 @@ class Gallery:
         Returns
         -------
         Decision
-            Its ``remarks`` tell if there were several faces.
+            The decision, which is true if the photo is accepted, with its ``score`` and
+            ``threshold``. Its ``remarks`` tell if there were several faces.
         """
         snapshot = self._current()
         column = snapshot.column(name)
@@ -293,7 +296,8 @@ class Gallery:
         Returns
         -------
         list of Decision
-            One for each photo. Its ``status`` tells a stranger from no face.
+            A decision for each photo. Its ``name`` is the person or None, and its
+            ``status`` tells a stranger from a photo with no face.
         """
         snapshot = self._current()
         table = _read(snapshot, images)
@@ -314,7 +318,8 @@ class Gallery:
         Returns
         -------
         list of Decision
-            One for each face, largest first, with its ``box``; empty if there is none.
+            A decision for each face, largest first, with its ``name`` and ``box``;
+            empty if there is none.
         """
         snapshot = self._current()
         table = _read(snapshot, [photo], every_face=True).require().found
@@ -335,7 +340,8 @@ class Gallery:
         Returns
         -------
         list of Decision
-            In the photos' order: one for each face, or one for a photo that gave none.
+            A decision for each face, or for a photo that gave none, in the photos'
+            order.
         """
         snapshot = self._current()
         table = _read(snapshot, images, every_face=True)
@@ -360,7 +366,8 @@ class Gallery:
         Returns
         -------
         list of Track
-            In the order of their starts, without those of under half a second.
+            Each appearance of half a second or more, with its ``name``, ``start`` and
+            ``end``, in the order of their starts.
         """
         snapshot = self._current()
         if snapshot.model.detector is None:
@@ -453,7 +460,7 @@ class Gallery:
         Returns
         -------
         Summary
-            With the people in order of their names.
+            The people in order of their names, the thresholds and the error rates.
         """
         summary = summarize(self._current())
         people = {name: summary.people[name] for name in sorted(summary.people)}

@@ -56,7 +56,7 @@ def draw_decisions(
     Returns
     -------
     PIL image
-        Upright, in RGB, and without the original's metadata.
+        The copy: upright, in RGB, and without the original's metadata.
     """
     from matplotlib import get_data_path  # Its font covers far more than Pillow's.
 

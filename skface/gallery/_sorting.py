@@ -74,7 +74,7 @@ class SortedFaces:
         Returns
         -------
         str
-            What :func:`load_clusters` reads.
+            The CSV text, which :func:`load_clusters` reads.
         """
         text, root = io.StringIO(), Path(folder).resolve()
         writer = csv.writer(text, lineterminator="\n")
@@ -137,7 +137,8 @@ def sort_faces(
     Returns
     -------
     SortedFaces
-        It can write a table and a contact sheet.
+        The faces, with their groups and any names. It can write them as a table and as
+        a page.
     """
     check_count(min_size, "min_size")
     if isinstance(gallery, str | os.PathLike):

@@ -46,7 +46,7 @@ class BaseIdentifier(ClientScoresMixin, ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
-            Higher is more alike.
+            Each sample's score for each class. Higher is more alike.
         """
         check_is_fitted(self)
         return self._score(check_samples(self, X, reset=False)[0])

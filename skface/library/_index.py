@@ -72,7 +72,7 @@ def is_index(path: str | os.PathLike[str]) -> bool:
     Returns
     -------
     bool
-        By its content.
+        True for an index, judged by its content and not its name.
     """
     return kind_of(Path(path)) == "photo index"
 
@@ -185,7 +185,8 @@ class PhotoIndex:
         Returns
         -------
         list of Decision
-            The best first, each with its photo's path in ``image``, and its ``box``.
+            The matching faces, best first, each with its photo's path in ``image``, and
+            its ``box``.
         """
         if (photo is None) == (gallery is None) or (gallery is None) != (name is None):
             raise ValueError("Give example photos, or else a gallery and a name.")
@@ -223,7 +224,7 @@ class PhotoIndex:
         Returns
         -------
         skface.detection.FaceTable
-            In the order of the paths: a row for each face, or for a photo with none.
+            A row for each face, or for a photo with none, in the order of the paths.
         """
         with _store.opened(self.path) as store, store.transaction("DEFERRED"):
             rows = [row for batch in store.batches() for row in store.rows(*batch)]

@@ -101,7 +101,7 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
         Returns
         -------
         ratios : ndarray of shape (n_trials,)
-            Natural logarithms; above zero, genuine is the likelier.
+            The ratios, as natural logarithms; above zero, genuine is the likelier.
         """
         check_is_fitted(self)
         scores, is_scored = self._validate(X, reset=False)

@@ -33,8 +33,8 @@ def min_detection_cost(
     Returns
     -------
     cost : float
-        It is divided by the cost of the better of accepting or rejecting
-        everybody, so 1 means that the scores are of no use.
+        The cost, divided by that of the better of accepting or rejecting everybody. So
+        1 means that the scores are of no use.
     """
     if not 0 < p_genuine < 1:
         raise ValueError(f"p_genuine must be between 0 and 1, not {p_genuine}.")
@@ -107,7 +107,7 @@ def cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     Returns
     -------
     cost : float
-        0 for perfect ratios, and 1 for ones that say nothing.
+        The cost: 0 for perfect ratios, and 1 for ones that say nothing.
 
     References
     ----------
@@ -137,7 +137,7 @@ def min_cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     Returns
     -------
     cost : float
-        From 0 to 1 bit. It depends only on the order of the scores.
+        The cost, from 0 to 1 bit. It depends only on the order of the scores.
 
     References
     ----------

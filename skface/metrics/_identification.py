@@ -83,7 +83,8 @@ def rank_k_rate(
     Returns
     -------
     rate : float
-        A fraction. Strangers are left out, and a tie counts against the probe.
+        The rate, from 0 to 1. Strangers are left out, and a tie counts against the
+        probe.
     """
     return float(cmc_curve(y, scores, classes)[: check_count(k, "k")][-1])
 

@@ -161,7 +161,7 @@ class Curve:
         Returns
         -------
         far : float or ndarray of shape (n_thresholds,)
-            Fractions.
+            The FAR at each threshold, from 0 to 1.
         """
         total = self.impostor.total
         return (total - self.impostor.below(threshold)) / total
@@ -177,7 +177,7 @@ class Curve:
         Returns
         -------
         frr : float or ndarray of shape (n_thresholds,)
-            Fractions.
+            The FRR at each threshold, from 0 to 1.
         """
         return self.genuine.below(threshold) / self.genuine.total
 
@@ -234,7 +234,7 @@ class Curve:
         Returns
         -------
         threshold : float
-            Of two that are equally close, the higher.
+            The threshold. Of two that are equally close, it is the higher.
         """
         genuine, impostor = self.genuine.scored(), self.impostor.scored()
 
@@ -271,7 +271,7 @@ class Curve:
         Returns
         -------
         threshold : float
-            If no impostor score will do, it is just above the highest.
+            The threshold. If no impostor score will do, it is just above the highest.
         """
         check_far(far)
         impostor = self.impostor.scored()
@@ -331,7 +331,7 @@ def false_acceptance_rate(
     Returns
     -------
     far : float
-        A fraction.
+        The FAR, from 0 to 1.
     """
     return error_rates(y_true, y_score, threshold).far
 
@@ -353,7 +353,7 @@ def false_rejection_rate(
     Returns
     -------
     frr : float
-        A fraction.
+        The FRR, from 0 to 1.
     """
     return error_rates(y_true, y_score, threshold).frr
 
@@ -375,7 +375,7 @@ def half_total_error_rate(
     Returns
     -------
     hter : float
-        A fraction.
+        The HTER, from 0 to 1.
     """
     return error_rates(y_true, y_score, threshold).hter
 
@@ -399,7 +399,7 @@ def equal_error_rate(
     Returns
     -------
     eer : float
-        A fraction.
+        The EER, from 0 to 1.
 
     Examples
     --------
@@ -424,7 +424,7 @@ def threshold_at_eer(y_true: ArrayLike, y_score: ArrayLike) -> float:
     Returns
     -------
     threshold : float
-        Of two that are equally close, the higher.
+        The threshold. Of two that are equally close, it is the higher.
     """
     return Curve(y_true, y_score).eer_threshold()
 
@@ -444,7 +444,7 @@ def threshold_at_far(y_true: ArrayLike, y_score: ArrayLike, far: float) -> float
     Returns
     -------
     threshold : float
-        If no impostor score will do, it is just above the highest.
+        The threshold. If no impostor score will do, it is just above the highest.
     """
     return Curve(y_true, y_score).far_threshold(far)
 
@@ -464,7 +464,7 @@ def frr_at_far(y_true: ArrayLike, y_score: ArrayLike, far: float) -> float:
     Returns
     -------
     frr : float
-        A fraction.
+        The FRR, from 0 to 1.
     """
     curve = Curve(y_true, y_score)
     return float(curve.frr(curve.far_threshold(far)))

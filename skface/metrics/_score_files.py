@@ -71,7 +71,7 @@ def load_scores(
     Returns
     -------
     trials : Trials
-        In the file's order. Its ``failed`` names the failed probes.
+        The trials, in the file's order. Its ``failed`` names the failed probes.
     """
     path = Path(path)
     with tempfile.TemporaryDirectory() as folder:

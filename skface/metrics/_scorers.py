@@ -27,7 +27,7 @@ def make_verification_scorer(error: Callable[..., float], **kwargs: Any) -> Scor
     Returns
     -------
     scorer : callable
-        It takes ``(estimator, X, y)``, as a search's ``scoring`` does.
+        A function of ``(estimator, X, y)``, as a search's ``scoring`` takes.
 
     Examples
     --------
@@ -58,7 +58,7 @@ def eer_scorer(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> float:
     Returns
     -------
     score : float
-        From 0 to 1; higher is better.
+        1 minus the EER, so higher is better.
     """
     return 1 - Curve(*score_trials(estimator, X, y)).hter_at_eer()
 
@@ -80,6 +80,6 @@ def identification_scorer(
     Returns
     -------
     score : float
-        From 0 to 1. Strangers are left out.
+        The rank-1 rate, from 0 to 1. Strangers are left out.
     """
     return rank_k_rate(y, client_scores(estimator, X), estimator.classes_)

@@ -28,7 +28,7 @@ def client_scores(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
     Returns
     -------
     scores : ndarray of shape (n_samples, n_classes)
-        In the order of ``estimator.classes_``, also for two classes.
+        The scores, in the order of ``estimator.classes_``, also for two classes.
     """
     for method in ("score_samples", "decision_function", "predict_proba"):
         if hasattr(estimator, method):
@@ -168,7 +168,7 @@ class Trials:
         Returns
         -------
         trials : Trials
-            In the order of the matrix's rows.
+            The trials, in the order of the matrix's rows.
         """
         scores, own = check_score_matrix(y, scores, classes)
         genuine = own[:, None] == np.arange(scores.shape[1])
@@ -215,7 +215,7 @@ class Trials:
         Returns
         -------
         trials : Trials
-            With the same ``probes`` and ``people``.
+            Those trials, with the same ``probes`` and ``people``.
         """
         per_trial = ("y_true", "y_score", "probe", "subject", "claim")
         return replace(self, **{name: getattr(self, name)[mask] for name in per_trial})

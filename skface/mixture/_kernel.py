@@ -146,7 +146,7 @@ class Kernel:
         Returns
         -------
         ndarray of shape (n_vectors, 1 + 2 * n_features)
-            In the kernel's precision.
+            The rows, in the kernel's precision.
         """
         # Stored by column, so that each operation runs along many vectors.
         n_vectors, n_features = vectors.shape

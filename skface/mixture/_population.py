@@ -75,7 +75,7 @@ class Population:
         Returns
         -------
         Population
-            In the vectors' precision.
+            The population model, in the vectors' precision.
         """
         from sklearn.cluster import KMeans  # Slow to import, and only fit needs it.
 
@@ -129,7 +129,7 @@ class Population:
         Returns
         -------
         ndarray of shape (n_samples, n_components)
-            Rows that sum to 1.
+            Each component's probability for each vector; the rows sum to 1.
         """
         closeness = _points(vectors, self.length) @ self.means.T
         closeness -= np.vecdot(self.means, self.means) / 2

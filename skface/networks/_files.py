@@ -127,7 +127,7 @@ def find_network(model: str | os.PathLike[str]) -> Network:
     Returns
     -------
     Network
-        An exact copy of a named network has that one's record.
+        The record. An exact copy of a named network has that one's.
     """
     if model in NETWORKS:
         return NETWORKS[str(model)]

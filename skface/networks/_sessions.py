@@ -58,7 +58,7 @@ def load_session(
     Returns
     -------
     onnxruntime.InferenceSession
-        The same one for the same arguments.
+        The session, which is the same object for the same arguments.
     """
     with _loading:
         digest = checksum(model)

@@ -89,7 +89,7 @@ def dump(model: object, file: IO[bytes]) -> list[Any]:
     Returns
     -------
     list
-        What :func:`read` must trust.
+        The outside classes and functions that :func:`read` must trust.
     """
     arrays: dict[str, Any] = {}
     foreign: list[Any] = []
@@ -169,7 +169,7 @@ def content_hash(model: object) -> str:
     Returns
     -------
     str
-        The same before and after it is saved.
+        The hash, which is the same before and after the model is saved.
     """
     arrays: dict[str, np.ndarray] = {}
     digest = hashlib.sha256(json.dumps(_encode(model, arrays, [])).encode())

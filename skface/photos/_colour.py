@@ -94,7 +94,7 @@ def close_up(face: Face, side: int, field: float) -> Face:
     Returns
     -------
     Face
-        With its eyes or landmarks where they now are.
+        The face on the new image, with its eyes or landmarks where they now are.
     """
     if not face.has_eyes:
         return Face(face.photo.view(step=1)[0].crop(face.box).resize((side, side)))

@@ -102,7 +102,7 @@ def is_photo(path: Path) -> bool:
     Returns
     -------
     bool
-        True also if the rest of the image is damaged, or too large.
+        True for such a format, even if the rest of the image is damaged or too large.
     """
     with path.open("rb") as file:
         try:
@@ -150,7 +150,7 @@ def read_header(path: Path) -> Header:
     Returns
     -------
     Header
-        A file that is no image is an error.
+        The three fields. A file that is no image is an error.
     """
     try:
         with path.open("rb") as file, _open(file) as image:
@@ -217,7 +217,7 @@ def unreadable(name: str, cause: object) -> UnreadablePhotoError:
     Returns
     -------
     UnreadablePhotoError
-        To raise.
+        The error, for the caller to raise.
     """
     reason = str(cause).rstrip(".\n")
     return UnreadablePhotoError(f"{name}: cannot read the image: {reason}.")
@@ -311,7 +311,7 @@ def to_grey(pixels: np.ndarray, white: float) -> np.ndarray:
     Returns
     -------
     ndarray of shape (rows, columns)
-        In float32, with white at 1.
+        The grey levels in float32, with white at 1.
     """
     return np.divide(luma(pixels), white, dtype=np.float32)
 

@@ -194,7 +194,7 @@ class Face:
         Returns
         -------
         ndarray of shape (rows, columns) or (rows, columns, n_channels)
-            Read-only.
+            The pixels, which are read-only.
         """
         pixels = self.photo.pixels()
         self.check_inside(pixels.shape)
@@ -335,7 +335,7 @@ def as_samples(X: Collection) -> np.ndarray:
     Returns
     -------
     ndarray of length n_samples
-        Arrays of one shape are stacked.
+        The samples. Arrays of one shape are stacked.
     """
     if hasattr(X, "shape") and np.asarray(X).dtype.kind in "iuf":
         return np.asarray(X)

@@ -51,7 +51,7 @@ def is_same_place(first: Place | None, second: Place | None) -> bool:
     Returns
     -------
     bool
-        True however exactly each was located.
+        True for one face, however exactly each place was located.
     """
     if first is None or second is None:
         return True
@@ -69,7 +69,7 @@ def exact_key(sample: Face | ArrayLike) -> Hashable:
     Returns
     -------
     hashable
-        Equal only for samples that agree in everything but their names.
+        The key. It is equal only for samples that agree in everything but their names.
     """
     if not isinstance(sample, Face):
         return digest_numbers(sample)
@@ -138,7 +138,7 @@ class FingerprintIndex(Generic[Value]):
         Returns
         -------
         object
-            ``value`` itself if the face is new.
+            That entry's value, or ``value`` itself if the face is new.
         """
         earlier = self.find(key)
         digest, _, place = key.partition("@")
@@ -156,7 +156,7 @@ class FingerprintIndex(Generic[Value]):
         Returns
         -------
         object or None
-            None if the face is new.
+            That entry's value, or None if the face is new.
         """
         digest, _, place = key.partition("@")
         for other, value in self._entries.get(digest, []):

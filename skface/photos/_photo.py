@@ -96,7 +96,7 @@ class Photo:
         Returns
         -------
         Photo
-            Pass it through several steps to decode a file only once.
+            The photo, to pass through several steps that should decode it only once.
         """
         if self._keeps:
             return self
@@ -110,7 +110,7 @@ class Photo:
         Returns
         -------
         ndarray of shape (rows, columns) or (rows, columns, n_channels)
-            Read-only.
+            The pixels, which are read-only.
         """
         return self._pixels(np.inf, 1)[0]
 
@@ -147,7 +147,7 @@ class Photo:
         Returns
         -------
         str
-            24 hexadecimal digits.
+            The hash, as 24 hexadecimal digits.
         """
         return self._remembered(self._hash_pixels)
 
@@ -157,7 +157,8 @@ class Photo:
         Returns
         -------
         str
-            The same for exact copies of a file; for an array, its :meth:`digest`.
+            The hash, which is the same for exact copies of a file. For an array it is
+            the :meth:`digest`.
         """
         return self._remembered(self._hash_source)
 

@@ -105,7 +105,7 @@ def cut(
     Returns
     -------
     ndarray of shape (side, side)
-        As from :func:`warp`.
+        Grey levels in float32, with white at 1.
     """
     grid = Grid(corner, unit, 1j * unit, anchor=corner)
     return warp([(pixels, white, grid)], (side, side))[0]

@@ -53,7 +53,7 @@ def is_video(path: Path) -> bool:
     Returns
     -------
     bool
-        False for a GIF of one frame.
+        True for either; false for a GIF of one frame.
     """
     if path.suffix.lower() != ".gif":
         return path.suffix.lower() in _SUFFIXES.split()
@@ -77,7 +77,7 @@ def read_frames(path: str | os.PathLike[str], step: float) -> Iterator[Frame]:
     Yields
     ------
     Frame
-        Each ends where the next starts.
+        Each frame, which ends where the next starts.
     """
     try:
         import av

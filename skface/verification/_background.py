@@ -34,7 +34,7 @@ def spread_over_people(labels: np.ndarray, most: int) -> np.ndarray:
     Returns
     -------
     ndarray of shape (min(n_samples, most),)
-        Sorted rows.
+        The positions of the rows, sorted.
     """
     groups = group_rows(labels)[1]
     share = max(3, most // len(groups))

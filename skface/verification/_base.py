@@ -64,7 +64,7 @@ class VerifierMixin(ClientScoresMixin, ClassifierMixin):
         Returns
         -------
         float
-            From 0 to 1; higher is better.
+            1 minus the EER, so higher is better.
         """
         trials = Trials.from_scores(y, self.score_samples(X), self.classes_)
         if sample_weight is not None:
@@ -138,7 +138,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, ...)
-            By default, flat rows.
+            The checked samples; by default, flat rows.
         """
         return check_samples(self, X, reset=reset)[0]
 
@@ -164,7 +164,8 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, ...)
-            By default, what :meth:`validate` returns.
+            The samples as :meth:`compare` takes them; by default, from
+            :meth:`validate`.
         """
         return self.validate(X)
 
@@ -188,7 +189,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray
-            Of the same shape for everybody.
+            The template, which has the same shape for everybody.
         """
         raise NotImplementedError
 
@@ -212,7 +213,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_templates)
-            Higher for the same person.
+            The scores, which are higher for the same person.
         """
         raise NotImplementedError
 
@@ -229,7 +230,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_people, ...)
-            One template each.
+            One template for each person.
         """
         # A sparse product is many times as fast as np.add.reduceat over rows.
         n = len(templates)
@@ -248,7 +249,8 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples,)
-            Below 1 for a face that is too blurred, small, dark or compressed.
+            Each sample's quality. It is below 1 for a face that is too blurred, small,
+            dark or compressed.
         """
         return np.full(len(samples), np.inf)
 
@@ -263,7 +265,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_values)
-            What a :class:`PopulationNormalizer` models.
+            The vectors that a :class:`PopulationNormalizer` models.
         """
         raise ValueError(
             f"{type(self).__name__} has no method points, since it does not compare "
@@ -281,7 +283,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         BaseVerifier
-            The one to use.
+            The verifier to use with that network.
         """
         return self
 
@@ -326,7 +328,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            Fitted.
+            The fitted verifier.
         """
         return self.fit_background(X, y).clear().enroll(X, y)
 
@@ -344,7 +346,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            With nobody enrolled.
+            The verifier, with nobody enrolled.
         """
         self.learn_background(*labelled(self.validate(X, reset=True), y))
         return self.clear()
@@ -362,7 +364,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            With the new templates.
+            The verifier, with the new templates.
         """
         message = "Call fit or fit_background before enroll on %(name)s."
         check_is_fitted(self, msg=message)
@@ -403,7 +405,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            With these templates.
+            The verifier, with these templates.
         """
         if len(known := getattr(self, "classes_", labels[:0])):
             if (known.dtype.kind == "U") != (labels.dtype.kind == "U"):
@@ -424,7 +426,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            With nobody enrolled.
+            The verifier, with nobody enrolled.
         """
         self.classes_, self.templates_ = np.empty(0, dtype=object), np.empty(0)
         return self
@@ -440,7 +442,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            Without them.
+            The verifier, without those clients.
         """
         check_is_fitted(self)
         labels = as_labels(labels)
@@ -461,7 +463,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_clients)
-            The columns follow ``classes_``.
+            The scores, with columns that follow ``classes_``. Higher is more alike.
         """
         require_clients(self)
         return self.compare(self.prepare(X), self.templates_, self.classes_)

@@ -202,7 +202,7 @@ class Calibration(BaseEstimator):
         Returns
         -------
         float
-            In the units of the scores.
+            The margin, in the units of the scores.
         """
         return check_positive(self.margin, "margin", or_zero=True) * point.gap
 

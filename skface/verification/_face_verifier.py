@@ -192,7 +192,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         FaceVerifier
-            It shares the steps. If they are fitted, so is it, with the same clients.
+            A system that shares the steps. If they are fitted, so is it, with the same
+            clients.
         """
         if isinstance(estimator, FaceVerifier):
             return estimator
@@ -250,7 +251,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            Fitted.
+            The fitted system.
         """
         with using_jobs(self.n_jobs):
             table, labels = self._fit_background(X, y, enrolls=True)
@@ -279,7 +280,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            With nobody enrolled.
+            The system, with nobody enrolled.
         """
         with using_jobs(self.n_jobs):
             self._fit_background(X, y, enrolls=False)
@@ -300,7 +301,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            With the new templates.
+            The system, with the new templates.
         """
         check_is_fitted(self)
         with using_jobs(self.n_jobs):
@@ -344,7 +345,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            Without them.
+            The system, without those clients.
         """
         check_is_fitted(self)
         labels = as_labels(labels)
@@ -484,7 +485,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_people, ...)
-            What the verifier's ``compare`` takes.
+            One template for each person, as the verifier's ``compare`` takes them.
         """
         is_quick = self.verifier_.additive and not self.extension
         parts = even_slices(len(people), _PROBE_BATCH if is_quick else 1)
@@ -519,7 +520,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_clients)
-            The columns follow ``classes_``. A photo with no face has minus infinity.
+            The scores, with columns that follow ``classes_``. Higher is more alike, and
+            a photo with no face has minus infinity.
         """
         require_clients(self)
         return self._scores(self.validate(X), slice(None))[1]
@@ -537,7 +539,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples,)
-            Minus infinity for a photo with no face.
+            One score for each sample. Higher is more alike, and a photo with no face
+            has minus infinity.
         """
         return self._score_claims(X, claims)[0]
 
@@ -556,7 +559,8 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_pairs,)
-            Minus infinity where a photo has no face.
+            One score for each pair. Higher is more alike, and a pair with a photo that
+            has no face has minus infinity.
         """
         if isinstance(A, str | Face) or isinstance(B, str | Face) or len(A) != len(B):
             raise ValueError(
@@ -578,7 +582,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_pairs,)
-            Minus infinity where a side has no face.
+            One score for each pair; minus infinity where a side has no face.
         """
         model = self._ready()
         table = self._read(self.validate(pairs.X), model._describe).require()
@@ -605,7 +609,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         self
-            With ``operating_point_``.
+            The system, with its threshold and error rates in ``operating_point_``.
         """
         require_clients(self)
         table, scores = self._scores(self.validate(X), slice(None), keys=True)
@@ -685,7 +689,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_clients,)
-            In the order of ``classes_``.
+            The thresholds, in the order of ``classes_``.
         """
         point, margins = self._operating_point().at(far), self._margins()
         if not to_identify:
@@ -721,7 +725,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         Returns
         -------
         list of Decision
-            One for each row.
+            A decision for each row of the table.
         """
         check_is_fitted(self)
         columns = slice(None) if claim is None else slice(claim, claim + 1)

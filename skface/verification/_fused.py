@@ -124,7 +124,7 @@ class FusedVerifier(FaceVerifier):
         Returns
         -------
         self
-            Changed.
+            This estimator.
         """
         self.systems = params.pop("systems", self.systems)
         if (named := self._named()).keys() & params.keys():
@@ -146,7 +146,7 @@ class FusedVerifier(FaceVerifier):
         Returns
         -------
         self
-            Fitted, with no threshold.
+            The fitted system, with no threshold.
         """
         self._reset()
         self.features_, self.skipped_ = None, []

@@ -72,7 +72,7 @@ class JointVerifier(BaseVerifier):
         Returns
         -------
         JointVerifier
-            With everybody who is any system's client.
+            A verifier with everybody who is any system's client.
         """
         joint = cls([clone(system) for system in systems])
         people = np.unique(np.concatenate([system.classes_ for system in systems]))
@@ -177,7 +177,7 @@ class JointVerifier(BaseVerifier):
         Returns
         -------
         ndarray of shape (n_values,)
-            In float32.
+            The joint template, in float32.
         """
         columns = self._columns()
         template = np.zeros(columns[-1].stop, np.float32)
@@ -197,7 +197,7 @@ class JointVerifier(BaseVerifier):
         Returns
         -------
         list of ndarray or None
-            One for each system.
+            Each system's template, or None where it has none.
         """
         if template is None:
             return [None] * len(self.systems_)

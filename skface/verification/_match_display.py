@@ -96,7 +96,7 @@ class MatchDisplay(Display):
         Returns
         -------
         display : MatchDisplay
-            With the plot in ``ax_`` and ``figure_``.
+            The display, with the plot in ``ax_`` and ``figure_``.
         """
         model = FaceVerifier.wrap(estimator).without_people()
         table = model.read(model.validate([a, b])).require(2)

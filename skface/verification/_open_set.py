@@ -98,7 +98,7 @@ class OpenSetClassifier(MetaEstimatorMixin, VerifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_clients)
-            Higher is more alike.
+            Each sample's score for each class. Higher is more alike.
         """
         check_is_fitted(self)
         return client_scores(self.estimator_, X)

@@ -87,7 +87,7 @@ class OperatingPoint:
         Returns
         -------
         OperatingPoint
-            With the rates on these trials.
+            The threshold, with its rates on these trials.
         """
         curve = Curve(trials.y_true, trials.y_score)
         genuine, impostor = curve.genuine.scores, curve.impostor.scores
@@ -130,7 +130,7 @@ class OperatingPoint:
         Returns
         -------
         OperatingPoint
-            One whose rates are not measured.
+            The threshold, with no measured rates.
         """
         return cls(
             threshold=_threshold(scores, log_fars, far),
@@ -191,7 +191,7 @@ class OperatingPoint:
         Returns
         -------
         OperatingPoint
-            With the same thresholds.
+            A copy with the same thresholds, and no measured rates.
         """
         return replace(
             self,
@@ -214,7 +214,7 @@ class OperatingPoint:
         Returns
         -------
         float
-            From 0 to 1.
+            The FAR at that score, from 0 to 1.
         """
         return math.exp(np.interp(score, self.tail_scores, self.tail_log_fars))
 
@@ -229,7 +229,7 @@ class OperatingPoint:
         Returns
         -------
         float
-            At least ``threshold``.
+            The threshold, which is at least ``threshold``.
         """
         if n_clients < 2:
             return self.threshold
@@ -247,7 +247,7 @@ class OperatingPoint:
         Returns
         -------
         float
-            From 0 to 1.
+            The share, from 0 to 1.
         """
         far = self.far_at(self.identification_threshold(n_clients))
         return 1 - (1 - far) ** n_clients
@@ -263,7 +263,7 @@ class OperatingPoint:
         Returns
         -------
         float
-            From 0 to 1.
+            The share, from 0 to 1.
         """
         threshold = self.identification_threshold(n_clients)
         missed = self.genuine_quantiles < threshold

@@ -77,7 +77,7 @@ class PairClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         Returns
         -------
         self
-            Fitted.
+            The fitted classifier.
         """
         check_consistent_length(X, y)
         check_share(self.validation_fraction, "validation_fraction")
@@ -148,7 +148,7 @@ class PairClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         Returns
         -------
         float
-            From 0 to 1; higher is better.
+            1 minus the EER, so higher is better.
         """
         scores = self.decision_function(X)
         return 1 - Curve(y, scores, sample_weight).hter_at_eer()
@@ -189,7 +189,7 @@ def fit_for_pairs(
     Returns
     -------
     estimator
-        What :func:`pair_scores` takes.
+        The trained copy, for :func:`pair_scores`.
     """
     if isinstance(estimator, FaceVerifier):
         if estimator.pretrained:
@@ -220,7 +220,7 @@ def pair_scores(model: BaseEstimator, pairs: Pairs) -> np.ndarray:
     Returns
     -------
     ndarray of shape (n_pairs,)
-        Minus infinity where a side has no face.
+        One score for each pair; minus infinity where a side has no face.
     """
     usable, is_kept = pairs.without(~find_faces(None, pairs.X)[1])
     scores = np.full(len(is_kept), -np.inf)

@@ -62,7 +62,7 @@ class Pairs(NamedTuple):
         Returns
         -------
         Pairs
-            Without sets, ``sides`` are in the order of ``X``.
+            The pairs. Without sets, ``sides`` are in the order of ``X``.
         """
         pairs = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
         if any(not isinstance(pair, Collection) or len(pair) != 2 for pair in pairs):
@@ -120,7 +120,7 @@ class Pairs(NamedTuple):
         Returns
         -------
         Pairs
-            In their order.
+            Those pairs, in their order.
         """
         sides, pairs = np.unique(self.pairs[chosen], return_inverse=True)
         used = np.unique(np.concatenate([np.empty(0, int), *self.sides[sides]]))
@@ -158,7 +158,7 @@ class Pairs(NamedTuple):
         Returns
         -------
         ndarray of shape (n_pairs, 2, ...)
-            What :meth:`from_samples` takes.
+            Both samples of each pair, as :meth:`from_samples` takes them.
         """
         if all(len(side) == 1 for side in self.sides):
             return self.X[self.firsts]
