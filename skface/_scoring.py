@@ -1,5 +1,7 @@
 """Derive a classifier's methods from its per-client scores."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,6 @@
 import importlib
 import inspect
+import pydoc
 from functools import cached_property
 
 import pytest
@@ -48,3 +49,9 @@ def test_numpydoc(layer):
             ignored = IGNORED if is_class else IGNORED | ONLY_ON_CLASSES
             errors += [(name, *e) for e in result["errors"] if e[0] not in ignored]
     assert not errors, "\n".join(map(str, errors))
+
+
+def test_help_shows_types_by_their_short_names():
+    """Without postponed annotations, each ArrayLike is spelt out over several lines."""
+    functions = filter(inspect.isfunction, map(pydoc.locate, public_objects()))
+    assert not [f for f in functions if "numpy._typing" in str(inspect.signature(f))]

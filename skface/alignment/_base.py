@@ -1,5 +1,7 @@
 """What the transformers of aligned windows share."""
 
+from __future__ import annotations
+
 from typing import Self
 
 import numpy as np

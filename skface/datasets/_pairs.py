@@ -1,5 +1,7 @@
 """Pairs of images, each of one person or of two, in folds."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Self
@@ -120,7 +122,7 @@ class PairProtocol:
         return self.indexed.samples(), self.same
 
     @property
-    def cv(self) -> "PredefinedSplit":
+    def cv(self) -> PredefinedSplit:
         """For each fold, the pairs that have none of its people, and its own pairs."""
         from .._folds import ProtocolSplit
 

@@ -1,5 +1,7 @@
 """Which images train, which set the threshold, and which are reported."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
@@ -149,14 +151,14 @@ class Protocol:
         return (self.splits != "test") & ~(is_later & (self.splits == "train"))
 
     @property
-    def cv(self) -> "PredefinedSplit":
+    def cv(self) -> PredefinedSplit:
         """The one fold that splits :attr:`development` into train and evaluation."""
         from .._folds import ProtocolSplit
 
         splits = self.splits[self.is_development]
         return ProtocolSplit(np.where(splits == "evaluation", 0, -1))
 
-    def with_samples(self, X: Collection) -> "Protocol":
+    def with_samples(self, X: Collection) -> Protocol:
         """Return the same splits over other samples, such as each face's embedding.
 
         Parameters

@@ -1,5 +1,7 @@
 """Evaluate systems on one data set, and report on them."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,5 +1,7 @@
 """Report on results that the user has, perhaps of several runs for each system."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Pictures of eigenfaces."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -53,7 +55,7 @@ def _image_shape(given: Shape | None, steps: list[Any], pca: Any) -> Shape:
     )
 
 
-def _draw_grid(ax: "Axes", grid: np.ndarray, captions: list[str], **style: Any) -> None:
+def _draw_grid(ax: Axes, grid: np.ndarray, captions: list[str], **style: Any) -> None:
     """Show images of shape (grid rows, grid columns, rows, columns) side by side."""
     frame = [(0, 0), (0, 0), (1, 1), (1, 1)]
     framed = np.pad(grid.astype(float), frame, constant_values=np.nan)
@@ -99,7 +101,7 @@ class EigenfacesDisplay(Display):
         n_components: int = 7,
         image_shape: Shape | None = None,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Show what a fitted PCA has learnt.
@@ -130,7 +132,7 @@ class EigenfacesDisplay(Display):
         display = cls(pca.mean_.reshape(shape), eigenfaces)
         return display.plot(ax, name=name, **kwargs)
 
-    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+    def _draw(self, ax: Axes, label: str | None, **kwargs: Any) -> None:
         images = [self.mean_face, *self.eigenfaces]
         grid = np.array([[(i - i.min()) / (np.ptp(i) or 1) for i in images]])
         _draw_grid(ax, grid, ["mean", *map(str, range(1, len(images)))], **kwargs)
@@ -174,7 +176,7 @@ class ReconstructionDisplay(Display):
         n_components: ArrayLike = (5, 20, 50, 100),
         image_shape: Shape | None = None,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Rebuild ``X`` with each number of eigenfaces, up to all of them.
@@ -215,7 +217,7 @@ class ReconstructionDisplay(Display):
             rebuilt[int(count)] = rows.reshape(-1, *shape)
         return cls(images.reshape(-1, *shape), rebuilt).plot(ax, name=name, **kwargs)
 
-    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+    def _draw(self, ax: Axes, label: str | None, **kwargs: Any) -> None:
         grid = np.stack([self.originals, *self.reconstructions.values()], axis=1)
         limits = {"vmin": self.originals.min(), "vmax": self.originals.max()}
         captions = ["original", *map(str, self.reconstructions)]

@@ -1,5 +1,7 @@
 """Principal component analysis of faces."""
 
+from __future__ import annotations
+
 from numbers import Integral
 from typing import Any, Self
 

@@ -1,5 +1,7 @@
 """Dense histograms of gradient orientations."""
 
+from __future__ import annotations
+
 from math import ceil
 from typing import Self
 

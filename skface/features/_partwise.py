@@ -1,5 +1,7 @@
 """A small discriminant analysis for each part of a sample."""
 
+from __future__ import annotations
+
 from typing import Self
 
 import numpy as np

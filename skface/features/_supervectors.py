@@ -1,5 +1,7 @@
 """One long vector per bag, from a Gaussian mixture."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Self
 

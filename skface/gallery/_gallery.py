@@ -1,5 +1,7 @@
 """Enrol, verify and identify people in a file."""
 
+from __future__ import annotations
+
 import copy
 import os
 from collections.abc import Iterator
@@ -257,7 +259,7 @@ class Gallery:
         return model
 
     def verify(
-        self, name: str, image: "Face | PhotoLike", far: float | None = None
+        self, name: str, image: Face | PhotoLike, far: float | None = None
     ) -> Decision:
         """Say whether a photo shows this person.
 
@@ -304,7 +306,7 @@ class Gallery:
         return snapshot.model.decide(table, far=far, names=snapshot.names)
 
     def identify_all(
-        self, photo: "Face | PhotoLike", far: float | None = None
+        self, photo: Face | PhotoLike, far: float | None = None
     ) -> list[Decision]:
         """Name every face in a photo.
 
@@ -377,7 +379,7 @@ class Gallery:
         decide = partial(snapshot.model.decide, far=far, names=snapshot.names)
         return identify_tracks(snapshot.model, decide, path)
 
-    def remove(self, name: str, photo: "Face | PhotoLike | None" = None) -> Summary:
+    def remove(self, name: str, photo: Face | PhotoLike | None = None) -> Summary:
         """Delete everything that is stored of a person, or of one of their photos.
 
         Parameters
@@ -531,7 +533,7 @@ def _read(snapshot: Snapshot, X: Samples, every_face: bool = False) -> FaceTable
 
 
 def _remove_photo(
-    store: Store, snapshot: Snapshot, name: str, photo: "Face | PhotoLike"
+    store: Store, snapshot: Snapshot, name: str, photo: Face | PhotoLike
 ) -> bool:
     """Delete one of a person's faces, and say whether they have others."""
     (sample,), person = snapshot.model.validate([photo]), snapshot.number(name)

@@ -1,5 +1,7 @@
 """Say who is in a gallery, what is known of its errors, and how it is known."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 

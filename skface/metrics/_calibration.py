@@ -1,5 +1,7 @@
 """Turn one or several systems' scores into log-likelihood ratios."""
 
+from __future__ import annotations
+
 from typing import Self
 
 import numpy as np

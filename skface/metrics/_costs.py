@@ -1,5 +1,7 @@
 """Measures over many operating points: detection cost, EPC and Cllr."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression

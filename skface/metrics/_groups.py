@@ -1,5 +1,7 @@
 """Error rates by subgroup, and whether the gaps are more than chance."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np

@@ -4,6 +4,8 @@ Each function takes the labels ``y``, an ``(n_probes, n_clients)`` matrix of sco
 and the ``classes`` of its columns. A label that is not among them is a stranger.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Plots of identification rates."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -24,7 +26,7 @@ class _MatrixDisplay(Display):
         classes: ArrayLike,
         *,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Plot a matrix of scores.
@@ -59,7 +61,7 @@ class _MatrixDisplay(Display):
         y: ArrayLike,
         *,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Score ``(X, y)`` with a fitted estimator, and plot the result.
@@ -127,7 +129,7 @@ class CMCDisplay(_MatrixDisplay):
     def _compute(cls, *matrix: ArrayLike) -> Self:
         return cls(cmc_curve(*matrix))
 
-    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+    def _draw(self, ax: Axes, label: str | None, **kwargs: Any) -> None:
         ranks = np.arange(1, len(self.rates) + 1)
         (self.line_,) = ax.semilogx(ranks, 100 * self.rates, label=label, **kwargs)
         ax.xaxis.set_major_formatter("{x:g}")
@@ -176,7 +178,7 @@ class OpenSetDisplay(_MatrixDisplay):
     def _compute(cls, *matrix: ArrayLike) -> Self:
         return cls(*open_set_curve(*matrix)[:2])
 
-    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+    def _draw(self, ax: Axes, label: str | None, **kwargs: Any) -> None:
         alarms = 100 * self.false_alarm_rate
         hits = 100 * self.detection_identification_rate
         (self.line_,) = ax.plot(alarms, hits, label=label, **kwargs)

@@ -5,6 +5,8 @@ least the threshold. A score of minus infinity is a failure to acquire: it is al
 rejected, and takes no part in choosing a threshold.
 """
 
+from __future__ import annotations
+
 from bisect import bisect_left
 from typing import Any, NamedTuple, TypeVar
 
@@ -93,7 +95,7 @@ class _Sample:
         count: Any = self.scores.searchsorted(threshold)
         return count if self.cumulative is None else self.cumulative[count]
 
-    def scored(self) -> "_Sample":
+    def scored(self) -> _Sample:
         """Return the sample without its failures to acquire, unless all are."""
         n_failed = self.scores.searchsorted(-np.inf, "right")
         if n_failed in (0, len(self.scores)):

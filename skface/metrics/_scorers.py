@@ -1,5 +1,7 @@
 """Scorers for searches, which understand the label ``None``."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,5 +1,7 @@
 """From a matrix of scores to genuine and impostor trials."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
@@ -220,7 +222,7 @@ class Trials:
         per_trial = ("y_true", "y_score", "probe", "subject", "claim")
         return replace(self, **{name: getattr(self, name)[mask] for name in per_trial})
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Return the trials as a table. This needs pandas.
 
         Returns

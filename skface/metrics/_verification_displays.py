@@ -1,5 +1,7 @@
 """Plots of verification scores."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -37,7 +39,7 @@ class _TrialsDisplay(Display):
         y: ArrayLike,
         *,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Score the trials of ``(X, y)`` with a fitted estimator, and plot them.
@@ -115,7 +117,7 @@ class DETDisplay(_TrialsDisplay):
         *,
         threshold: ArrayLike = (),
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Plot trials, and mark one or several thresholds.
@@ -148,7 +150,7 @@ class DETDisplay(_TrialsDisplay):
         display = cls(np.append(1, far), np.append(frr[0], frr), points)
         return display.plot(ax, name=name, **kwargs)
 
-    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+    def _draw(self, ax: Axes, label: str | None, **kwargs: Any) -> None:
         # A rate of zero is infinitely far away, so it is drawn at the first tick.
         low = _TICKS[0]
         far, frr = np.clip([self.far, self.frr], low, 1 - low)
@@ -208,7 +210,7 @@ class ROCDisplay(_TrialsDisplay):
         y_score: ArrayLike,
         *,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Plot trials, down to the FAR of one false accept.
@@ -238,7 +240,7 @@ class ROCDisplay(_TrialsDisplay):
         tar = np.append(tar[0], tar)[firsts]
         return cls(far[::-1], tar[::-1]).plot(ax, name=name, **kwargs)
 
-    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+    def _draw(self, ax: Axes, label: str | None, **kwargs: Any) -> None:
         (self.line_,) = ax.step(self.far, 100 * self.tar, label=label, **kwargs)
         ax.set(xscale="log", xlabel="False acceptance rate")
         ax.set_ylabel("True acceptance rate (%)")
@@ -303,7 +305,7 @@ class EPCDisplay(Display):
         test_score: ArrayLike,
         *,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Plot the trials of both splits.
@@ -338,7 +340,7 @@ class EPCDisplay(Display):
         test: Split,
         *,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Score two ``(X, y)`` splits with a fitted estimator, and plot them.
@@ -364,7 +366,7 @@ class EPCDisplay(Display):
         trials = *score_trials(estimator, *evaluation), *score_trials(estimator, *test)
         return cls.from_predictions(*trials, name=name, ax=ax, **kwargs)
 
-    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+    def _draw(self, ax: Axes, label: str | None, **kwargs: Any) -> None:
         (self.line_,) = ax.plot(self.weights, 100 * self.hter, label=label, **kwargs)
         ax.set(xlim=(0, 1), xlabel="Weight of the FAR in setting the threshold")
         ax.set_ylabel("Test HTER (%)")
@@ -414,7 +416,7 @@ class ScoreDistributionDisplay(_TrialsDisplay):
         *,
         threshold: float | None = None,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **kwargs: Any,
     ) -> Self:
         """Plot trials. Images in which no face was found are left out.
@@ -444,7 +446,7 @@ class ScoreDistributionDisplay(_TrialsDisplay):
         display = cls(scores[genuine & found], scores[~genuine & found], threshold)
         return display.plot(ax, name=name, **kwargs)
 
-    def _draw(self, ax: "Axes", label: str | None, **kwargs: Any) -> None:
+    def _draw(self, ax: Axes, label: str | None, **kwargs: Any) -> None:
         edges = np.histogram_bin_edges(np.append(self.genuine, self.impostor), _N_BINS)
         prefix = f"{label}: " if label else ""
         for kind, scores in (("impostor", self.impostor), ("genuine", self.genuine)):

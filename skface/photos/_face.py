@@ -1,5 +1,7 @@
 """The sample type: a photo, and where in it a face is."""
 
+from __future__ import annotations
+
 import io
 import math
 import os
@@ -74,7 +76,7 @@ class Face:
 
     def __init__(
         self,
-        image: "Face | PhotoLike",
+        image: Face | PhotoLike,
         right_eye: ArrayLike | None = None,
         left_eye: ArrayLike | None = None,
         *,
@@ -216,7 +218,7 @@ class Face:
                     f"image, which is {columns} wide and {rows} high."
                 )
 
-    def without_eyes(self) -> "Face":
+    def without_eyes(self) -> Face:
         """Forget the eyes and the landmarks.
 
         Returns
@@ -344,7 +346,7 @@ def as_samples(X: Collection) -> np.ndarray:
     return stack_rows(X)
 
 
-def _as_face(item: "Face | PhotoLike", name: str) -> Face:
+def _as_face(item: Face | PhotoLike, name: str) -> Face:
     if not isinstance(item, Face):
         named = isinstance(item, str | os.PathLike | Photo)
         item = Face(item, name="" if named else name)

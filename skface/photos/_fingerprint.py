@@ -1,5 +1,7 @@
 """Tell that two samples are the same face in the same picture."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar

@@ -1,5 +1,7 @@
 """The interface of a verifier, and what follows from it."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Self
 
@@ -272,7 +274,7 @@ class BaseVerifier(VerifierMixin, BaseEstimator):
             "vectors by a product. CohortNormalizer takes any verifier."
         )
 
-    def for_network(self, network: Network) -> "BaseVerifier":
+    def for_network(self, network: Network) -> BaseVerifier:
         """Take from a network's record what this verifier can use; by default, nothing.
 
         Parameters

@@ -1,5 +1,7 @@
 """The verifier for a pretrained network's vectors."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 
 import numpy as np

@@ -1,5 +1,7 @@
 """A whole system, from photos to decisions."""
 
+from __future__ import annotations
+
 import copy
 import warnings
 from collections import Counter
@@ -181,7 +183,7 @@ class FaceVerifier(VerifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     @staticmethod
-    def wrap(estimator: BaseEstimator) -> "FaceVerifier":
+    def wrap(estimator: BaseEstimator) -> FaceVerifier:
         """Return a verifier, or a Pipeline that ends in one, as a whole system.
 
         Parameters

@@ -1,5 +1,7 @@
 """Any library's classifier as a verifier."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from typing import Any, Self
 

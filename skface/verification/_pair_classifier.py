@@ -1,5 +1,7 @@
 """Any estimator as a classifier of pairs."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from typing import Self
 

@@ -1,5 +1,7 @@
 """Pairs of samples, or of sets of them, and their scores with nobody enrolled."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from functools import partial
 from typing import Any, NamedTuple, Self
