@@ -19,7 +19,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestCentroid
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from timing import measure, on_threads, row, seconds
+from timing import on_threads, row, row_in_turns, seconds
 
 import skface
 from skface._parallel import parallel_map, slices
@@ -358,19 +358,15 @@ def features(faces):
     refiner = skface.EyeRefiner(random_state=0)
     row("`EyeRefiner`, fit 600 files", partial(refiner.fit, X))
     row("The same, transform", partial(refiner.transform, X))
-    # Threads' speed wanders from second to second, so the two take turns.
-    ours = transform(skface.FaceNormalizer(), X)
-    turns = [
-        (measure(ours), seconds(lambda: list(map(opencv_window, X)))) for _ in range(5)
-    ]
-    median, loop = (sorted(times)[2] for times in zip(*turns, strict=True))
-    row(
-        "`FaceNormalizer`, 600 files, the median of five turns",
-        median,
-        ("an OpenCV loop", loop),
-        ("the same on a thread per core", on_threads(opencv_window, X)),
-        ("decoding alone, likewise", on_threads(skface.Face.pixels, X)),
-    )
+    colour = load_protocol(faces / "protocols/gt.csv").X[:300]
+    for title, files in ("600 grey files", X), ("300 colour files", colour):
+        ours = transform(skface.FaceNormalizer(), files)
+        peers = {
+            "an OpenCV loop": lambda files=files: list(map(opencv_window, files)),
+            "the same on a thread per core": on_threads(opencv_window, files),
+            "decoding alone, likewise": on_threads(skface.Face.pixels, files),
+        }
+        row_in_turns(f"`FaceNormalizer`, {title}", ours, peers)
     decoded = [skface.Face(f.pixels(), f.right_eye, f.left_eye) for f in X]
     row(
         "The same from arrays",

@@ -12,7 +12,7 @@ import onnx
 from PIL import Image
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import load_sample_images
-from timing import measure, on_threads, row, run_python, seconds
+from timing import measure, on_threads, row, row_in_turns, run_python, seconds
 
 import skface
 from skface.gallery._file import writing
@@ -73,9 +73,7 @@ def networks(faces):
 
     def compare(name, photos, peers):
         job = partial(model.transform, photos, no_face="nan")
-        runs = [(measure(job), *map(seconds, peers.values())) for _ in range(3)]
-        ours, *theirs = map(min, zip(*runs, strict=True))
-        row(name, ours, *zip(peers, theirs, strict=True))
+        row_in_turns(name, job, peers)
 
     photos = sorted(faces.glob("lfw/*/*.jpg"))[::30][:256]
     floats = skface.make_recipe("sface").set_params(features__precision="float32")
@@ -143,7 +141,7 @@ def gallery(faces):
         row("Open it", lambda: skface.Gallery(large.path).summary())
         row(
             "The command `identify`",
-            run_python("-m", "skface", "identify", large.path, photos[0]),
+            run_python("-m", "skface", "identify", large.path, photos[0], repeats=3),
         )
         row("Remove a person", lambda: large.remove(f"Person number {next(number)}"))
         print(

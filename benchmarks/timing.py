@@ -100,3 +100,10 @@ def row(name, ours, *peers):
     if not peers:
         print(f"{cells} | | |")
     sys.stdout.flush()
+
+
+def row_in_turns(name, ours, peers):
+    """Print the medians of five turns, since threads' speed wanders by the second."""
+    turns = [(measure(ours), *map(seconds, peers.values())) for _ in range(5)]
+    median, *theirs = (sorted(times)[2] for times in zip(*turns, strict=True))
+    row(name, median, *zip(peers, theirs, strict=True))
