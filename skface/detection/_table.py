@@ -351,7 +351,7 @@ class _Reader:
             faces = candidates(self.detector, given, self.share)
             if not faces:
                 return [row(given, status="no face")]
-            if faces[0] is given and (self.describe or self.keys):
+            if faces[0] is given and self.describe:
                 given.pixels()  # So that the run knows how much memory it takes.
             main, is_plain = choose_face(faces, self.rule)
             return [
