@@ -143,17 +143,15 @@ class MultiViewVerifier(PLDAVerifier):
         is_genuine = codes[first, None] == codes[second]
         return scores[is_genuine], scores[~is_genuine]
 
-    def _whiten(self, samples: np.ndarray) -> np.ndarray:
+    def _rows(self, centred: np.ndarray, along: np.ndarray) -> np.ndarray:
         """Put the second view's probability and the canonical vector before PLDA's."""
-        rows = super()._whiten(samples)
         if self.n_views_ == 1:
-            return rows
-        centred = samples - self.mean_
+            return super()._rows(centred, along)
         second = ViewRule(self.view_coef_, self.view_intercept_).probabilities(centred)
         canonical = canonical_vectors(
-            centred @ self.components_.T, second, self.view_means_, self.projections_
+            along, second, self.view_means_, self.projections_
         )
-        return np.column_stack([second, canonical, rows])
+        return np.column_stack([second, canonical, super()._rows(centred, along)])
 
     def compare(
         self,

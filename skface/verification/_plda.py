@@ -187,9 +187,11 @@ class PLDAVerifier(BaseVerifier):
         return stack(chain.from_iterable(map(self._whiten, batches)), len(samples))
 
     def _whiten(self, samples: np.ndarray) -> np.ndarray:
-        """Return the rows that :class:`_Columns` describes."""
         centred = samples - self.mean_
-        along = centred @ self.components_.T
+        return self._rows(centred, centred @ self.components_.T)
+
+    def _rows(self, centred: np.ndarray, along: np.ndarray) -> np.ndarray:
+        """Return what :class:`_Columns` describes. This overwrites ``centred``."""
         inside, outside = along @ self.scalings_, centred
         outside -= along @ self.components_
         outside /= self.noise_variance_**0.5
