@@ -150,7 +150,7 @@ def _regress(scores: np.ndarray, y: np.ndarray, C: float) -> tuple[np.ndarray, f
     from sklearn.linear_model import LogisticRegression
 
     mean, spread = scores.mean(axis=0), scores.std(axis=0)
-    if len(set(y.tolist())) == 2 and not spread.any():
+    if not spread.any() and len(np.unique(y)) == 2:
         return np.zeros_like(mean), 0.0
     spread[spread == 0] = 1
     model = LogisticRegression(
