@@ -80,15 +80,15 @@ class ScoreCalibrator(ClassifierMixin, BaseEstimator):
         """
         scores, is_scored = self._validate(X, reset=True)
         rows, labels = check_labels(y, len(scores))
-        self.classes_, codes = np.unique(labels, return_inverse=True)
+        self.classes_ = np.unique(labels)
         if len(self.classes_) > 2:
             raise ValueError("Only binary classification is supported: genuine or not.")
         scores, is_scored = scores[rows].astype(float), is_scored[rows]
         C, is_whole = check_positive(self.C, "C"), is_scored.all(axis=1)
-        self.coef_, self.intercept_ = _regress(scores[is_whole], codes[is_whole], C)
+        self.coef_, self.intercept_ = _regress(scores[is_whole], labels[is_whole], C)
         if self.allow_missing:
             columns = zip(scores.T, is_scored.T, strict=True)
-            fits = [_regress(s[has, None], codes[has], C) for s, has in columns]
+            fits = [_regress(s[has, None], labels[has], C) for s, has in columns]
             self.alone_ = np.transpose([(coef[0], offset) for coef, offset in fits])
         return self
 
