@@ -120,7 +120,6 @@ def identify(
     with working():
         decisions = people.identify_many(photos, far)
         tracks, problems = _tracks(people, videos, far)
-        _print_results(decisions, tracks, as_json)
         if csv is not None:
             write_table([*decisions, *tracks], csv)
         if xmp:
@@ -134,6 +133,8 @@ def identify(
             failed = write([*files.values()], decisions, out)
             failed |= dict.fromkeys(map(str, videos), "it is a video")
             problems += [f"No copy of {image}: {why}" for image, why in failed.items()]
+    # After the files, since a closed pipe, as from `head`, ends the command here.
+    _print_results(decisions, tracks, as_json)
     for problem in problems:
         say(problem, error=True)
     has_gaps = any(d.status in ("no face", "unreadable") for d in decisions)

@@ -1,9 +1,11 @@
 import base64
 import csv
 import json
+import os
 import re
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -120,6 +122,15 @@ def test_names_go_to_tags_and_tables_and_come_back(cli, gt, family, tmp_path):
     assert cli("enroll", tmp_path / "new", folder)[0] == 0
     names = [d.name for d in Gallery(tmp_path / "new").identify([gt[1][0], gt[2][0]])]
     assert names == ['<b>"Bo" & co', "=Cy"]
+
+
+def test_a_closed_pipe_costs_no_file(gt, family, tmp_path):
+    table, (reader, writer) = tmp_path / "faces.csv", os.pipe()
+    os.close(reader)
+    command = "-u", "-m", "skface", "identify", family.path, gt[1][8], "--csv", table
+    subprocess.run([sys.executable, *command], stdout=writer, check=False)
+    os.close(writer)
+    assert "accepted" in table.read_text("utf-8")
 
 
 def test_blur_hides_the_stranger_and_the_place(cli, gt, family, tmp_path):
