@@ -351,8 +351,8 @@ class _Reader:
             faces = candidates(self.detector, given, self.share)
             if not faces:
                 return [row(given, status="no face")]
-            if faces[0] is given and self.describe:
-                given.pixels()  # So that the run knows how much memory it takes.
+            if faces[0] is given and (self.describe or self.keys):
+                given.pixels()  # This checks its eyes, and tells the run its memory.
             main, is_plain = choose_face(faces, self.rule)
             return [
                 row(

@@ -258,3 +258,9 @@ def test_xm2vts(tmp_path, cli):
     (tmp_path / "342/342_2_1.ppm").unlink()
     with pytest.raises(FileNotFoundError, match="342_2_1"):
         load_xm2vts(tmp_path)
+
+
+def test_an_eye_outside_its_photo_is_refused_on_loading(root):
+    (root / "p.csv").write_text(CLEAN.replace("10.5", "-10.5"))
+    with pytest.raises(ValueError, match=r"\.png: the eye at \(-10.5, 20\) is outside"):
+        load_protocol(root / "p.csv")
