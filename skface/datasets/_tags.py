@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterable
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,17 +83,17 @@ def save_tags(
     bool
         Whether there was anything new to write.
     """
-    from ._xmp import Region, read_regions, with_regions
+    from ._xmp import Region, with_regions
 
     photo = Path(photo)
     header, sidecar = read_header(photo), _sidecar(photo)
     regions = [Region(name, _stored(box, header)) for name, box in faces]
     with errors_in(sidecar if sidecar.exists() else photo):
         before = _content(sidecar) or header.xmp
-        packet = with_regions(before, regions, header.size)
-    for new, old in product(regions, read_regions(before) if before else []):
-        if old.overlaps(new) and clean_name(old.name) not in ("", clean_name(new.name)):
-            message = f"{photo}: kept the tag {old.name!r} on the face of {new.name!r}."
+        packet, kept = with_regions(before, regions, header.size)
+    for old, new in kept:
+        if clean_name(old) not in ("", clean_name(new)):
+            message = f"{photo}: kept the tag {old!r} on the face of {new!r}."
             logging.getLogger("skface").warning(printable(message))
     if packet:
         with atomic_write(sidecar, private=False, keeps_permissions=True) as file:

@@ -43,20 +43,25 @@ def read_regions(packet: bytes) -> list[Region]:
 
 def with_regions(
     packet: bytes, regions: list[Region], size: tuple[int, int]
-) -> bytes | None:
-    """Add names to a packet, or return None if these faces all have one there."""
+) -> tuple[bytes | None, list[tuple[str, str]]]:
+    """Add names to a packet, for the faces that have none there.
+
+    Return the packet, or None if it is unchanged; and for each face that had a name,
+    that one and the one given.
+    """
     tree, is_changed = _parse(packet or _EMPTY.format_map(_SPACES).encode()), False
-    known = _faces(tree)
+    known, kept = _faces(tree), []
     for region in regions:
         there = [(item, other) for item, other in known if other.overlaps(region)]
-        if any(other.name for _, other in there):
+        if names := [other.name for _, other in there if other.name]:
+            kept += [(name, region.name) for name in names]
             continue
         item = (
             there[0][0] if there else _new_region(_region_list(tree, size), region.box)
         )
         _set_name((_find(item, "rdf:Description") or [item])[0], region.name)
         is_changed = True
-    return etree.tostring(tree, encoding="UTF-8") if is_changed else None
+    return etree.tostring(tree, encoding="UTF-8") if is_changed else None, kept
 
 
 def _parse(packet: bytes) -> Any:
